@@ -1,0 +1,84 @@
+package tomlfile
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/surgeplan/surgeplan/internal/badinput"
+)
+
+// Override applies an argument such as "engine.vllm.cold_start=30s". A table in an
+// array is picked by its name. An empty value removes the key.
+func (f *File) Override(argument string) error {
+	rest, text, ok := strings.Cut(argument, "=")
+	if rest = strings.TrimSpace(rest); !ok || rest == "" {
+		return badinput.At("--set "+argument, 0, "write key=value, such as engine.vllm.cold_start=30s")
+	}
+	table, path := f.root, ""
+	for {
+		key, below, nested := strings.Cut(rest, ".")
+		key = spelling(table, key)
+		path += separator + key
+		if !nested {
+			f.overrides[path] = argument
+			if table[key] = literal(text); strings.TrimSpace(text) == "" {
+				delete(table, key)
+			}
+			return nil
+		}
+		if list, ok := tableList(table[key]); ok {
+			i, after, err := pick(list, key, below)
+			if err != nil {
+				return badinput.At("--set "+argument, 0, "%v", err)
+			}
+			table, path, rest = list[i], element(path, i), after
+			continue
+		}
+		child, ok := table[key].(map[string]any)
+		if !ok {
+			child = map[string]any{}
+			table[key], f.overrides[path] = child, argument
+		}
+		table, rest = child, below
+	}
+}
+
+// spelling returns key as the table spells it, so that price.h100 reaches [price.H100].
+func spelling(table map[string]any, key string) string {
+	if _, ok := table[key]; !ok {
+		for other := range table {
+			if strings.EqualFold(other, key) {
+				return other
+			}
+		}
+	}
+	return key
+}
+
+// pick finds the table whose name starts path. Names may hold dots, so the longest wins.
+func pick(list []map[string]any, kind, path string) (index int, rest string, err error) {
+	var names []string
+	rest = path
+	for i, table := range list {
+		name, _ := table["name"].(string)
+		names = append(names, name)
+		if after, ok := strings.CutPrefix(path, name+"."); ok && len(after) < len(rest) {
+			index, rest = i, after
+		}
+	}
+	if rest == path {
+		return 0, "", fmt.Errorf("write %s.NAME.KEY=VALUE, where NAME is one of: %s", kind, strings.Join(names, ", "))
+	}
+	return index, rest, nil
+}
+
+// literal reads text as a TOML value, or else as a string, so that the shell needs no inner quotes.
+func literal(text string) any {
+	var doc map[string]any
+	if _, err := toml.Decode("v = "+text, &doc); err != nil || len(doc) != 1 {
+		return text
+	}
+	return doc["v"]
+}

@@ -1,0 +1,170 @@
+package tomlfile
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/surgeplan/surgeplan/internal/badinput"
+	"github.com/surgeplan/surgeplan/internal/units"
+)
+
+// Range is the values that a number may take. NaN is in none.
+type Range struct {
+	low, high float64
+	open      bool // low itself is out
+}
+
+// Between admits low to high.
+func Between(low, high float64) Range { return Range{low: low, high: high} }
+
+// Positive admits anything above zero, up to high.
+func Positive(high float64) Range { return Range{high: high, open: true} }
+
+// Share admits 0 to 1.
+var Share = Between(0, 1)
+
+func (r Range) holds(x float64) bool { return x <= r.high && (x > r.low || x == r.low && !r.open) }
+
+func (r Range) describe(write func(float64) string) string {
+	if r.open {
+		return fmt.Sprintf("above 0 and at most %s", write(r.high))
+	}
+	return fmt.Sprintf("from %s to %s", write(r.low), write(r.high))
+}
+
+func show(value any) string {
+	switch v := value.(type) {
+	case string:
+		return fmt.Sprintf("%q", v)
+	case map[string]any:
+		return "a table"
+	case []any, []map[string]any:
+		return "a list"
+	}
+	return fmt.Sprint(value)
+}
+
+// Float returns a number within a range.
+func (t *Table) Float(key string, fallback float64, r Range) float64 {
+	value, given := t.get(key)
+	if !given {
+		return fallback
+	}
+	var x float64
+	switch v := value.(type) {
+	case int64:
+		x = float64(v)
+	case float64:
+		x = v
+	default:
+		t.Fail(key, "%s is not a number; write one %s, with no quotes or unit", show(value), r.describe(units.Plain))
+		return fallback
+	}
+	switch {
+	case r.holds(x):
+		return x
+	case r.high == 1 && r.holds(x/100):
+		t.Fail(key, "%v is not a share from 0 to 1; for %[2]v%% write %v", x, units.Round(x/100, 12))
+	default:
+		t.Fail(key, "%v is out of range; use a number %s", value, r.describe(units.Plain))
+	}
+	return fallback
+}
+
+// Int returns a whole number within a range.
+func (t *Table) Int(key string, fallback int, r Range) int {
+	x := t.Float(key, float64(fallback), r)
+	if x != math.Trunc(x) {
+		t.Fail(key, "%v is not a whole number; round it", x)
+		return fallback
+	}
+	return int(x)
+}
+
+// Duration returns the seconds in a value such as "90s".
+func (t *Table) Duration(key string, fallback float64, r Range) float64 {
+	value, given := t.get(key)
+	if !given {
+		return fallback
+	}
+	text, ok := value.(string)
+	if !ok {
+		text = show(value)
+	}
+	seconds, err := units.ParseDuration(text)
+	switch {
+	case err != nil:
+		t.Fail(key, "%v", err)
+	case !r.holds(seconds):
+		t.Fail(key, "%q is out of range; use a duration %s", text, r.describe(units.Duration))
+	default:
+		return seconds
+	}
+	return fallback
+}
+
+// String returns one line of text that is not blank.
+func (t *Table) String(key, fallback string) string {
+	value, given := t.get(key)
+	if !given {
+		return fallback
+	}
+	if date, ok := value.(time.Time); ok {
+		return date.Format(time.DateOnly)
+	}
+	text, ok := value.(string)
+	switch {
+	case !ok:
+		t.Fail(key, "%s is not text; put the value in quotes", show(value))
+	case strings.TrimSpace(text) == "":
+		t.Fail(key, "is empty; give a value or remove the line")
+	case strings.ContainsFunc(text, unicode.IsControl):
+		t.Fail(key, "%q holds a control character; remove it, and put a path with backslashes in single quotes", text)
+	default:
+		return strings.TrimSpace(text)
+	}
+	return fallback
+}
+
+// Choice returns the index of the given word among choices, in any letter case. The first is the default.
+func (t *Table) Choice(key string, choices ...string) int {
+	word := t.String(key, choices[0])
+	i := slices.Index(choices, strings.ReplaceAll(strings.ToLower(word), "_", "-"))
+	if i < 0 {
+		t.Fail(key, "%q is not known; %s", word, badinput.Suggest(word, choices))
+	}
+	return max(i, 0)
+}
+
+// Bool returns true or false.
+func (t *Table) Bool(key string, fallback bool) bool {
+	value, given := t.get(key)
+	b, ok := value.(bool)
+	if given && !ok {
+		t.Fail(key, "%s is neither true nor false; write one of those, with no quotes", show(value))
+	}
+	if !ok {
+		return fallback
+	}
+	return b
+}
+
+// Quote writes text as a TOML string.
+func Quote(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			b.WriteString(`\` + string(r))
+		case unicode.IsControl(r):
+			fmt.Fprintf(&b, `\u%04X`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return `"` + b.String() + `"`
+}

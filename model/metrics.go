@@ -1,0 +1,80 @@
+package model
+
+import "math"
+
+// Verdict says what an elasticity ratio means for autoscaling.
+type Verdict string
+
+// The verdicts, from best to worst.
+const (
+	Negligible Verdict = "negligible"
+	Marginal   Verdict = "marginal"
+	TooSlow    Verdict = "too slow"
+)
+
+// The elasticity ratios between which a cold start is marginal.
+const (
+	NegligibleBelow = 0.05
+	TooSlowAbove    = 0.10
+)
+
+// Elasticity returns the share of a spike that passes before a new replica can
+// serve, and its verdict. meanSpike must be positive: without spikes there is no ratio.
+func Elasticity(coldStart, meanSpike float64) (float64, Verdict) {
+	switch ratio := coldStart / meanSpike; {
+	case ratio < NegligibleBelow:
+		return ratio, Negligible
+	case ratio > TooSlowAbove:
+		return ratio, TooSlow
+	default:
+		return ratio, Marginal
+	}
+}
+
+// Ramp is a replica that has just been asked for: it delivers nothing for
+// ColdStart seconds, then Rate. Rates that are compared must be for equal money.
+type Ramp struct {
+	ColdStart float64
+	Rate      float64
+}
+
+// Delivered returns the tokens served by a time after the scale-up.
+func (r Ramp) Delivered(seconds float64) float64 { return r.Rate * max(0, seconds-r.ColdStart) }
+
+// Forfeited returns the tokens that the replica would have served during its start.
+func (r Ramp) Forfeited() float64 { return r.Rate * r.ColdStart }
+
+// Outcome says whether a faster engine makes up for its start.
+type Outcome string
+
+// The outcomes of a Breakeven.
+const (
+	After      Outcome = "after"      // it catches up after Breakeven.Seconds
+	FromStart  Outcome = "from_start" // it starts no later, so it is never behind
+	Never      Outcome = "never"      // the rates are equal
+	Infeasible Outcome = "infeasible" // one of the rates is zero
+)
+
+// Breakeven is how long after a scale-up the faster engine has delivered as many
+// tokens as the slower one. Seconds is infinite when it never does.
+type Breakeven struct {
+	Outcome Outcome
+	Seconds float64
+}
+
+// CatchUp returns when faster has delivered as much as slower.
+func CatchUp(faster, slower Ramp) Breakeven {
+	switch {
+	case !(faster.Rate > 0 && slower.Rate > 0):
+		return Breakeven{Infeasible, math.Inf(1)}
+	case faster.Rate <= slower.Rate*(1+1e-12): // rates per dollar carry rounding
+		return Breakeven{Never, math.Inf(1)}
+	case faster.ColdStart <= slower.ColdStart:
+		return Breakeven{FromStart, 0}
+	}
+	return Breakeven{After, (faster.Forfeited() - slower.Forfeited()) / (faster.Rate - slower.Rate)}
+}
+
+// MixedSpeedup returns the overall gain in rate when a share of the work runs
+// speedup times as fast. Work adds in time, so this is less than the mean of the rates.
+func MixedSpeedup(share, speedup float64) float64 { return 1 / (share/speedup + 1 - share) }
