@@ -73,6 +73,12 @@ func (r *Reader) Float(column int) (float64, bool) {
 	return x, err == nil
 }
 
+// Count is Float for a column of counts, where 1,234 and 1.234 need no question.
+func (r *Reader) Count(column int) (float64, bool) {
+	x, err := strconv.ParseFloat(r.plainNumber(column, true), 64)
+	return x, err == nil
+}
+
 // Whole returns a whole number from zero to limit, or records a fault.
 func (r *Reader) Whole(column int, limit int64) int64 {
 	if n, ok := digits(r.Cell(column)); ok && n <= limit {

@@ -48,15 +48,23 @@ func Name(header string) string {
 	}, header)
 }
 
-// NewReader finds the first row of two or more cells that isHeader accepts, and
-// returns nil if there is none. decimal is the decimal mark, or zero to detect it.
+// NewReader finds the first row that isHeader accepts, and returns nil if there
+// is none. decimal is the decimal mark, or zero to detect it.
 func NewReader(file *textfile.File, decimal byte, isHeader func(names []string) bool) *Reader {
+	// A lone cell is more often a title than a header, so it is tried last.
+	if r := findHeader(file, decimal, 2, isHeader); r != nil {
+		return r
+	}
+	return findHeader(file, decimal, 1, isHeader)
+}
+
+func findHeader(file *textfile.File, decimal byte, leastCells int, isHeader func(names []string) bool) *Reader {
 	head := bytes.Split(file.Head(), []byte("\n"))
 	r := &Reader{file: file, decimal: decimal, quoted: bufio.NewReader(nil)}
 	for i, line := range head[:min(len(head), maxTitleRows)] {
 		for _, separator := range []byte(separators) {
 			r.separator = separator
-			if r.split(line) != nil || len(r.cells) < 2 {
+			if r.split(line) != nil || len(r.cells) < leastCells {
 				continue
 			}
 			r.Header, r.Names = nil, nil
@@ -144,7 +152,7 @@ func (r *Reader) Next() bool {
 
 // isHeader spots the header again, as in files that were joined end to end.
 func (r *Reader) isHeader() bool {
-	return string(r.cells[0]) == r.Header[0] && string(r.Cell(1)) == r.Header[1]
+	return string(r.cells[0]) == r.Header[0] && (len(r.Header) == 1 || string(r.Cell(1)) == r.Header[1])
 }
 
 // joinQuoted extends a line over the line breaks inside a quoted cell.

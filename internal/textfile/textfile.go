@@ -79,6 +79,9 @@ func (f *File) Broken(line int, err error) error {
 	return badinput.At(f.Name, line, "the file is cut short or damaged (%v); download or export it again", err)
 }
 
+// IsDamage reports whether a read error is anything but the proper end of the text.
+func IsDamage(err error) bool { return err != nil && !errors.Is(err, io.EOF) }
+
 func (f *File) wrap(r io.Reader) { f.Reader = bufio.NewReaderSize(sticky{r, new(error)}, headSize) }
 
 func (f *File) decode() error {

@@ -1,0 +1,61 @@
+package traces
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+)
+
+// Lengths is a distribution of token counts: fixed when SD is zero, else log-normal or normal.
+type Lengths struct {
+	Mean, SD float64
+	Normal   bool
+	Min, Max int // a draw outside is moved to the bound; zero means none
+}
+
+func (l Lengths) bounds() (low, high float64) {
+	return float64(max(l.Min, 1)), float64(cmp.Or(l.Max, maxTokens))
+}
+
+func (l Lengths) valid() bool {
+	low, high := l.bounds()
+	return l == Lengths{} || l.Mean >= low && l.Mean <= high && high <= maxTokens && l.SD >= 0 && l.SD <= maxTokens
+}
+
+// sampler returns a function that draws one length, or nil for the zero value.
+func (l Lengths) sampler(random *rand.Rand) func() int {
+	low, high := l.bounds()
+	whole := func(x float64) int { return int(min(max(x, low), high) + 0.5) }
+	switch {
+	case l.Mean == 0:
+		return nil
+	case l.SD == 0:
+		return func() int { return whole(l.Mean) }
+	case l.Normal:
+		return func() int { return whole(l.Mean + l.SD*random.NormFloat64()) }
+	}
+	variance := math.Log1p(l.SD * l.SD / (l.Mean * l.Mean))
+	mu, sigma := math.Log(l.Mean)-variance/2, math.Sqrt(variance)
+	return func() int { return whole(math.Exp(mu + sigma*random.NormFloat64())) }
+}
+
+// withContent gives each request the lengths and the shared prefix that o declares.
+func withContent(requests source, o Options) source {
+	prefix := []Block{{Key: 1, Tokens: o.PrefixTokens}}
+	return func(emit func(Request) error) error {
+		input, output := o.Input.sampler(newRand(o.Seed, inputStream)), o.Output.sampler(newRand(o.Seed, outputStream))
+		shares := newRand(o.Seed, prefixStream)
+		return requests(func(r Request) error {
+			if input != nil {
+				r.Input = input()
+			}
+			if output != nil {
+				r.Output = output()
+			}
+			if o.PrefixTokens > 0 && shares.Float64() < o.PrefixShare && r.Input >= o.PrefixTokens {
+				r.Blocks = prefix
+			}
+			return emit(r)
+		})
+	}
+}

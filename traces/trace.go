@@ -1,0 +1,167 @@
+// Package traces turns request logs, rate series and descriptions of traffic into
+// one stream of requests, and finds its statistics and spikes.
+//
+// A Trace can be read any number of times, by any number of goroutines, and gives
+// the same requests each time. Only a small one is held in memory.
+package traces
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"sync"
+)
+
+const (
+	batchSize = 1024
+	// keepBytes is the most memory spent on sparing a trace from being read again.
+	keepBytes = 48 << 20
+	// maxTokens and maxRequests are far above real traffic, and keep every sum in range.
+	maxTokens   = 10_000_000_000
+	maxRequests = 1e11
+)
+
+// Request is one call to the model.
+type Request struct {
+	At            float64 // seconds from the start of the trace
+	Input, Output int     // tokens
+	// Blocks is the start of the prompt, as far as other requests may share it.
+	// It is never changed, so it may be kept.
+	Blocks []Block
+}
+
+// Block is a piece of a prompt. Equal keys mean equal text from the prompt's
+// first token to the block's last.
+type Block struct {
+	Key    uint64
+	Tokens int
+}
+
+func (r *Request) bytes() int { return 48 + 16*len(r.Blocks) }
+
+// source pushes requests in order of arrival until emit returns an error.
+type source func(emit func(Request) error) error
+
+// Trace is a stream of requests.
+type Trace struct {
+	Format   string
+	Span     float64  // seconds: to a log's last arrival, or to the end of a series' last row
+	Warnings []string // what a reader of the results should know of this traffic
+
+	options   Options
+	log       *requestLog // one of these two is set
+	series    *series
+	requests  source
+	kept      func() ([]Request, error) // nil when the trace is too large to keep
+	hasBlocks bool
+}
+
+// FromRequests makes a trace of requests that are in order and within span seconds.
+func FromRequests(requests []Request, span float64) (*Trace, error) {
+	if !(span > 0) || math.IsInf(span, 1) {
+		return nil, errors.New("traces: the span must be positive and finite")
+	}
+	log := &requestLog{count: len(requests), hasInput: true, hasOutput: true, rows: fromSlice(requests)}
+	last := 0.0
+	for i, r := range requests {
+		shared := 0
+		for _, b := range r.Blocks {
+			if shared += b.Tokens; b.Tokens < 1 || shared > r.Input {
+				return nil, fmt.Errorf("traces: request %d has an empty block, or blocks longer than its input", i)
+			}
+			log.hasBlocks = true
+		}
+		if !(r.At >= last && r.At <= span) || min(r.Input, r.Output) < 0 || max(r.Input, r.Output) > maxTokens {
+			return nil, fmt.Errorf("traces: request %d is out of order, outside the span or of an impossible length", i)
+		}
+		last = r.At
+	}
+	return &Trace{
+		Format: "requests", Span: span, options: Options{}.withDefaults(), log: log, hasBlocks: log.hasBlocks,
+		requests: log.rows, kept: func() ([]Request, error) { return requests, nil },
+	}, nil
+}
+
+func fromSlice(requests []Request) source {
+	return func(emit func(Request) error) error {
+		for _, r := range requests {
+			if err := emit(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// keepIfSmall arranges for the first pass to serve all later ones.
+func (t *Trace) keepIfSmall(requests, bytesEach float64) {
+	if requests*bytesEach > keepBytes {
+		return
+	}
+	t.kept = sync.OnceValues(func() ([]Request, error) {
+		all := make([]Request, 0, int(requests*1.01)+16)
+		err := t.requests(func(r Request) error {
+			all = append(all, r)
+			return nil
+		})
+		return all, err
+	})
+}
+
+// Each passes the requests to yield in batches, in order of arrival, and stops at
+// the first error. yield must neither change a batch nor keep it.
+func (t *Trace) Each(yield func([]Request) error) error {
+	if t.kept != nil {
+		all, err := t.kept()
+		for ; err == nil && len(all) > 0; all = all[min(len(all), batchSize):] {
+			err = yield(all[:min(len(all), batchSize)])
+		}
+		return err
+	}
+	batch := make([]Request, 0, batchSize)
+	err := t.requests(func(r Request) error {
+		if batch = append(batch, r); len(batch) < batchSize {
+			return nil
+		}
+		batch = batch[:0]
+		return yield(batch[:batchSize])
+	})
+	if err != nil || len(batch) == 0 {
+		return err
+	}
+	return yield(batch)
+}
+
+// HasLengths reports whether input and output lengths are known, from the file or the options.
+func (t *Trace) HasLengths() (input, output bool) {
+	return t.options.Input.Mean > 0 || t.log != nil && t.log.hasInput,
+		t.options.Output.Mean > 0 || t.log != nil && t.log.hasOutput
+}
+
+func (t *Trace) warn(format string, args ...any) {
+	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Each use of chance has its own stream, so that changing one setting leaves the other draws alone.
+const (
+	arrivalStream = iota + 1
+	inputStream
+	outputStream
+	prefixStream
+	scaleStream
+	spikeStream
+	sampleStream
+)
+
+func newSource(seed, stream uint64) *rand.PCG { return rand.NewPCG(mix(seed, stream), mix(stream, ^seed)) }
+
+func newRand(seed, stream uint64) *rand.Rand { return rand.New(newSource(seed, stream)) }
+
+// mix hashes two numbers into one with SplitMix64's finaliser.
+func mix(a, b uint64) uint64 {
+	x := a*0x9e3779b97f4a7c15 + b + 0x632be59bd9b4e019
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
