@@ -1,0 +1,111 @@
+// Package sim replays traffic through a fleet of simulated replicas, and keeps the
+// ledgers of requests and of replica time. It knows no prices, files or clocks:
+// the same inputs always give the same result. Times are seconds.
+package sim
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/sim/internal/autoscale"
+	"github.com/surgeplan/surgeplan/sim/internal/replica"
+)
+
+// DefaultTimeout is how long a client waits for a first token.
+const DefaultTimeout = 600.0
+
+// MaxReplicas bounds a fleet.
+const MaxReplicas = 100_000
+
+// Config is one fleet.
+type Config struct {
+	Profile  *model.Profile
+	Strategy Strategy
+	Initial  int // replicas that are ready at time zero
+	Router   Router
+	Timeout  float64 // for a first token; zero means DefaultTimeout
+	SLO      SLO
+
+	// Brief leaves out the latency statistics and the timeline, which a search does not need.
+	Brief bool
+	// Watch, if set, is called every thousand or so requests. An error from it ends the run.
+	Watch func(Progress) error
+}
+
+// Progress is a run so far. Missed and BilledSeconds only rise, and WorstHour only falls.
+type Progress struct {
+	Now             float64
+	Offered, Missed int64
+	WorstHour       float64
+	BilledSeconds   float64
+}
+
+// SLO is the latency that requests are promised.
+type SLO struct {
+	TTFT, TPOT float64
+	Attainment float64 // the share of requests that must complete within both
+	WorstHour  float64 // the same for each hour with 100 requests or more; zero for no floor
+}
+
+// Allows reports whether missing some of the offered requests keeps the attainment.
+func (s SLO) Allows(missed, offered int64) bool {
+	return float64(missed) <= (1-s.Attainment)*float64(offered)*(1+1e-9)
+}
+
+// AllowsHour reports whether an hour's attainment keeps the floor.
+func (s SLO) AllowsHour(attainment float64) bool { return attainment >= s.WorstHour-1e-12 }
+
+// late reports which limits a completed request broke.
+func (s SLO) late(o *replica.Outcome) (ttft, tpot bool) {
+	return o.First-o.At > s.TTFT+replica.Slack,
+		o.Output > 1 && o.Last-o.First > (s.TPOT+replica.Slack)*float64(o.Output-1)
+}
+
+// Router chooses the replica for each request, among those that are ready.
+type Router int
+
+// The routers.
+const (
+	LeastOutstanding Router = iota // fewest requests running or waiting
+	RoundRobin
+)
+
+// Strategy sizes a fleet. It is a Static or an HPA.
+type Strategy interface {
+	scaler() (autoscale.Scaler, error)
+}
+
+// Static keeps a fixed number of replicas.
+type Static struct{ Replicas int }
+
+func (s Static) scaler() (autoscale.Scaler, error) {
+	if s.Replicas < 1 || s.Replicas > MaxReplicas {
+		return nil, fmt.Errorf("sim: a static fleet needs 1 to %d replicas", MaxReplicas)
+	}
+	return autoscale.Fixed(s.Replicas), nil
+}
+
+// HPA is Kubernetes' HorizontalPodAutoscaler, aiming at Target requests running or waiting for each replica.
+type HPA struct {
+	Target          float64
+	Min, Max        int
+	ScaleDownWindow float64
+}
+
+func (h HPA) scaler() (autoscale.Scaler, error) {
+	if !(h.Target > 0 && h.ScaleDownWindow >= 0) || h.Min < 1 || h.Max < h.Min || h.Max > MaxReplicas {
+		return nil, fmt.Errorf("sim: an HPA needs a positive target, a window of zero or more, and 1 <= min <= max <= %d", MaxReplicas)
+	}
+	return &autoscale.HPA{Target: h.Target, Min: h.Min, Max: h.Max, DownWindow: h.ScaleDownWindow}, nil
+}
+
+func (c *Config) check() error {
+	switch {
+	case c.Profile == nil || c.Strategy == nil:
+		return errors.New("sim: a run needs a profile and a strategy")
+	case c.Initial < 0 || c.Initial > MaxReplicas || !(c.Timeout >= 0):
+		return fmt.Errorf("sim: a run needs 0 to %d initial replicas and a timeout of zero or more", MaxReplicas)
+	}
+	return c.Profile.Check()
+}

@@ -1,0 +1,82 @@
+package replica
+
+// queue is first in, first out, linked through its sequences.
+type queue struct{ head, tail *sequence }
+
+func (q *queue) push(s *sequence) {
+	if s.next = nil; q.head == nil {
+		q.head = s
+	} else {
+		q.tail.next = s
+	}
+	q.tail = s
+}
+
+func (q *queue) pushFront(s *sequence) {
+	if q.head == nil {
+		q.tail = s
+	}
+	s.next, q.head = q.head, s
+}
+
+func (q *queue) pop() *sequence {
+	s := q.head
+	q.head = s.next
+	return s
+}
+
+// runner is a decoding sequence with the decode step that gives its last token.
+type runner struct {
+	finish, order int
+	sequence      *sequence
+}
+
+func (a *runner) before(b *runner) bool {
+	return a.finish < b.finish || a.finish == b.finish && a.order < b.order
+}
+
+// finishHeap has the next to finish first. container/heap would allocate for each
+// push; BenchmarkHeap compares the two.
+type finishHeap []runner
+
+func (h *finishHeap) push(r runner) {
+	*h = append(*h, r)
+	h.siftUp(len(*h)-1, r)
+}
+
+func (h *finishHeap) siftUp(i int, r runner) {
+	all := *h
+	for ; i > 0 && r.before(&all[(i-1)/2]); i = (i - 1) / 2 {
+		all[i] = all[(i-1)/2]
+	}
+	all[i] = r
+}
+
+func (h *finishHeap) remove(i int) *sequence {
+	all := *h
+	removed, last := all[i].sequence, all[len(all)-1]
+	all = all[:len(all)-1]
+	if *h = all; i == len(all) {
+		return removed
+	}
+	// The hole sinks to a leaf, which is where the last entry most likely belongs.
+	for child := 2*i + 1; child < len(all); i, child = child, 2*child+1 {
+		if child+1 < len(all) && all[child+1].before(&all[child]) {
+			child++
+		}
+		all[i] = all[child]
+	}
+	h.siftUp(i, last)
+	return removed
+}
+
+// latest returns the index of the one admitted last.
+func (h *finishHeap) latest() (index int) {
+	all := *h
+	for i := range all {
+		if all[i].order > all[index].order {
+			index = i
+		}
+	}
+	return index
+}

@@ -1,0 +1,211 @@
+// Package replica simulates one inference engine, exactly to the step. Steps that
+// only decode are summed in closed form, so a request costs a few events whatever its length.
+package replica
+
+import (
+	"math"
+
+	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/sim/internal/prefix"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+// Slack is how close two times must be to count as one, so that rounding decides nothing.
+const Slack = 1e-9
+
+// Fate is how a request ended.
+type Fate uint8
+
+// The ends that a request can meet.
+const (
+	Completed Fate = iota
+	TooLarge       // it could never fit the replica
+	TimedOut       // the client gave up before the first token
+)
+
+// Outcome is a request that has ended. Its lengths are at least 1.
+type Outcome struct {
+	traces.Request
+	Fate        Fate
+	First, Last float64 // the times of its first and last tokens
+	Admitted    bool
+	Cached      int // prompt tokens found in the cache at its first admission
+}
+
+// sequence is a request inside the replica.
+type sequence struct {
+	Outcome
+	emitted  int // output tokens, as of its latest admission or prefill
+	computed int // tokens of its prompt done, while it prefills
+	shared   int // tokens in its blocks
+	order    int // rises with each admission
+	next     *sequence
+}
+
+// prompt is what must be prefilled: after a preemption, that includes the output so far.
+func (s *sequence) prompt() int { return s.Input + s.emitted }
+
+// Replica is driven from outside: call Advance whenever the time reaches Next.
+type Replica struct {
+	cost               stepCost
+	rules              model.Scheduler
+	slots, budget      int
+	capacity           int
+	maxInput, maxTotal int
+	timeout            float64
+	done               func(*Outcome)
+
+	waiting   queue
+	preempted *sequence   // a stack, served before waiting
+	partial   *sequence   // admitted, with some of its prompt left for later steps
+	prefilled []*sequence // their prompts end in the current step
+	running   finishHeap
+	cache     prefix.Cache
+	spare     *sequence
+
+	load        int
+	used        int // KV tokens held or reserved
+	context     int // K: prompt and output tokens of the running
+	decodes     int // steps so far that decoded
+	admissions  int
+	emitted     int64
+	preemptions int64
+
+	run  decodeRun
+	next float64
+}
+
+// New returns an idle replica that reports each request's end to done, which must
+// neither keep the Outcome nor call the replica. timeout may be infinite.
+func New(p *model.Profile, timeout float64, done func(*Outcome)) *Replica {
+	r := &Replica{
+		cost: newStepCost(p.Step), rules: p.Scheduler, timeout: timeout, done: done, next: math.Inf(1),
+		slots: min(p.Limits.MaxSequences, p.Limits.MaxBatchTokens), budget: p.Limits.MaxBatchTokens,
+		capacity: p.Limits.KVTokens,
+	}
+	r.maxInput, r.maxTotal = p.LargestRequest()
+	return r
+}
+
+// Next returns when the replica's state next changes; infinity if it is idle.
+func (r *Replica) Next() float64 { return r.next }
+
+// Load returns the requests running or waiting.
+func (r *Replica) Load() int { return r.load }
+
+// Preemptions counts the times that a request lost its memory.
+func (r *Replica) Preemptions() int64 { return r.preemptions }
+
+// Emitted returns the output tokens produced by a time that is not past Next.
+func (r *Replica) Emitted(now float64) int64 {
+	if r.run.steps < 2 {
+		return r.emitted
+	}
+	return r.emitted + int64(r.run.batch*(r.run.stepsUntil(now)-1))
+}
+
+// Submit hands over a request at a time that is not past Next.
+func (r *Replica) Submit(request *traces.Request, now float64) {
+	s := r.spare
+	if s == nil {
+		s = new(sequence)
+	}
+	r.spare, *s = s.next, sequence{Outcome: Outcome{Request: *request}}
+	s.Input, s.Output = max(s.Input, 1), max(s.Output, 1)
+	if r.load++; s.Input > r.maxInput || s.Input+s.Output > r.maxTotal {
+		r.end(s, TooLarge)
+		return
+	}
+	if r.rules.NoPrefixCache {
+		s.Blocks = nil
+	}
+	for _, b := range s.Blocks {
+		s.shared += b.Tokens
+	}
+	first := r.waiting.head == nil
+	r.waiting.push(s)
+	switch {
+	case math.IsInf(r.next, 1):
+		r.next = now // not planned yet, so that others of the same instant join the step
+	case first:
+		r.cutRun(now)
+	}
+}
+
+// cutRun ends the current run of decode steps at the first boundary from a time on.
+func (r *Replica) cutRun(at float64) {
+	if r.run.steps > 1 && at < r.next {
+		r.run.steps = r.run.stepsUntil(at)
+		r.next = r.run.end(r.run.steps)
+	}
+}
+
+// Advance completes the steps that end at Next, and starts the following ones.
+func (r *Replica) Advance() {
+	now := r.next
+	r.finishDecodes(now)
+	r.finishPrefills(now)
+	r.dropExpired(now)
+	r.plan(now)
+}
+
+func (r *Replica) finishDecodes(now float64) {
+	if r.run.batch == 0 {
+		return
+	}
+	tokens := r.run.steps * r.run.batch
+	r.decodes, r.context, r.emitted = r.decodes+r.run.steps, r.context+tokens, r.emitted+int64(tokens)
+	if r.grows() {
+		r.used += tokens - r.run.batch // the first step's were taken when it was planned
+	}
+	for len(r.running) > 0 && r.running[0].finish == r.decodes {
+		s := r.running.remove(0)
+		r.context -= s.Input + s.Output
+		r.complete(s, now)
+	}
+}
+
+func (r *Replica) finishPrefills(now float64) {
+	for _, s := range r.prefilled {
+		if s.emitted == 0 {
+			if s.First = now; now > s.At+r.timeout+Slack {
+				r.release(s, s.Input+1, s.Input+1)
+				r.end(s, TimedOut)
+				continue
+			}
+		}
+		r.emitted++
+		if s.emitted++; s.emitted == s.Output {
+			r.complete(s, now)
+			continue
+		}
+		r.context += s.prompt()
+		r.running.push(runner{finish: r.decodes + s.Output - s.emitted, order: s.order, sequence: s})
+	}
+	r.prefilled = r.prefilled[:0]
+}
+
+// dropExpired fails the requests whose clients have left without a first token.
+func (r *Replica) dropExpired(now float64) {
+	if s := r.partial; s != nil && s.emitted == 0 && s.At+r.timeout <= now+Slack {
+		r.partial = nil
+		r.release(s, s.Input+1, s.computed)
+		r.end(s, TimedOut)
+	}
+	for r.waiting.head != nil && r.waiting.head.At+r.timeout <= now+Slack {
+		r.end(r.waiting.pop(), TimedOut)
+	}
+}
+
+func (r *Replica) complete(s *sequence, now float64) {
+	s.Last = now
+	r.release(s, s.Input+s.Output, s.Input+s.Output)
+	r.end(s, Completed)
+}
+
+func (r *Replica) end(s *sequence, fate Fate) {
+	r.load--
+	s.Fate = fate
+	r.done(&s.Outcome)
+	s.next, r.spare = r.spare, s
+}

@@ -1,0 +1,77 @@
+package replica
+
+import (
+	"math"
+
+	"github.com/surgeplan/surgeplan/model"
+)
+
+// stepCost is a model.Step in seconds.
+type stepCost struct {
+	base, perSequence, perRoot, perKV    float64
+	perPrefill, perContext, prefillFloor float64
+}
+
+func newStepCost(s model.Step) stepCost {
+	return stepCost{
+		base: s.BaseMS / 1e3, perSequence: s.PerSequenceMS / 1e3, perRoot: s.PerSqrtSequenceMS / 1e3,
+		perKV: s.PerKVTokenMS / 1e3, perPrefill: s.PerPrefillTokenMS / 1e3,
+		perContext: s.PerPrefillContextMS / 1e3, prefillFloor: s.MinPrefillMS / 1e3,
+	}
+}
+
+func (c *stepCost) decode(batch, context int) float64 {
+	if batch == 0 {
+		return c.base
+	}
+	seconds := c.base + c.perSequence*float64(batch) + c.perKV*float64(context)
+	if c.perRoot > 0 {
+		seconds += c.perRoot * math.Sqrt(float64(batch))
+	}
+	return seconds
+}
+
+func (c *stepCost) withPrefill(batch, context int, work prefill) float64 {
+	return max(c.prefillFloor, c.decode(batch, context)+c.perPrefill*float64(work.tokens)+c.perContext*work.context)
+}
+
+func (c *stepCost) run(start float64, steps, batch, context int) decodeRun {
+	return decodeRun{steps: steps, batch: batch, start: start, first: c.decode(batch, context), rise: c.perKV * float64(batch)}
+}
+
+// prefill is the prompt work of one step.
+type prefill struct {
+	tokens  int
+	context float64 // summed over those tokens: the tokens before each in its prompt
+}
+
+func (p *prefill) add(from, tokens int) {
+	p.tokens += tokens
+	p.context += float64(tokens) * (float64(from) + float64(tokens-1)/2)
+}
+
+// decodeRun is steps of one batch. Each adds a token to every sequence, so their times are an arithmetic series.
+type decodeRun struct {
+	steps, batch       int
+	start, first, rise float64
+}
+
+func (d *decodeRun) end(steps int) float64 {
+	n := float64(steps)
+	return d.start + n*(d.first+d.rise*(n-1)/2)
+}
+
+// stepsUntil returns how many steps reach the first boundary from a time on.
+func (d *decodeRun) stepsUntil(at float64) int {
+	at -= Slack
+	// The quadratic's root, in the form that holds when rise is zero.
+	wait, b := max(0, at-d.start), d.first-d.rise/2
+	n := min(d.steps, 1+int(2*wait/(b+math.Sqrt(b*b+2*d.rise*wait))))
+	for n > 1 && d.end(n-1) >= at {
+		n--
+	}
+	for n < d.steps && d.end(n) < at {
+		n++
+	}
+	return n
+}
