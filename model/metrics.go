@@ -75,6 +75,15 @@ func CatchUp(faster, slower Ramp) Breakeven {
 	return Breakeven{After, (faster.Forfeited() - slower.Forfeited()) / (faster.Rate - slower.Rate)}
 }
 
+// CatchUpRange returns the soonest and the latest breakeven if each rate may be off by a share.
+// The latest is infinite when the faster engine may then be no faster.
+func CatchUpRange(faster, slower Ramp, share float64) (soonest, latest float64) {
+	moved := func(by float64) float64 {
+		return CatchUp(Ramp{faster.ColdStart, faster.Rate * (1 + by)}, Ramp{slower.ColdStart, slower.Rate * (1 - by)}).Seconds
+	}
+	return moved(share), moved(-share)
+}
+
 // MixedSpeedup returns the overall gain in rate when a share of the work runs
 // speedup times as fast. Work adds in time, so this is less than the mean of the rates.
 func MixedSpeedup(share, speedup float64) float64 { return 1 / (share/speedup + 1 - share) }

@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"context"
 	"errors"
 	"math"
 )
@@ -12,7 +13,7 @@ type Totals struct{ Requests, Input, Output int64 }
 var errEnough = errors.New("enough")
 
 // Totals counts the requests that arrive before the given time, and their tokens.
-func (t *Trace) Totals(before float64) (Totals, error) {
+func (t *Trace) Totals(ctx context.Context, before float64) (Totals, error) {
 	var sum Totals
 	err := t.Each(func(batch []Request) error {
 		for i := range batch {
@@ -21,12 +22,21 @@ func (t *Trace) Totals(before float64) (Totals, error) {
 			}
 			sum = Totals{sum.Requests + 1, sum.Input + int64(batch[i].Input), sum.Output + int64(batch[i].Output)}
 		}
-		return nil
+		return ctx.Err()
 	})
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
 	return sum, err
+}
+
+// Empty reports whether the trace has no requests, as a series of zeros has.
+func (t *Trace) Empty() (bool, error) {
+	err := t.requests(func(Request) error { return errEnough })
+	if errors.Is(err, errEnough) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // Stated returns the requests that a series' rows add up to, without drawing

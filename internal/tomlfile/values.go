@@ -168,3 +168,11 @@ func Quote(text string) string {
 	}
 	return `"` + b.String() + `"`
 }
+
+// Key writes text as a TOML key, in quotes only if it needs them.
+func Key(text string) string {
+	if text != "" && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789_-") == "" {
+		return text
+	}
+	return Quote(text)
+}

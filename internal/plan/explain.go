@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/sim"
+)
+
+func share(part, whole int64) string { return units.Share(float64(part) / float64(whole)) }
+
+// explain says why a row misses the SLO and what would help.
+func explain(r *Row, slo sim.SLO, timeout float64) string {
+	if why := explainAlone(r.Engine, slo); why != "" {
+		return why
+	}
+	run := r.Run
+	what := fmt.Sprintf("%s of requests miss it (%s)", share(run.Requests.Missed, run.Requests.Offered), causes(run.Requests, timeout))
+	if slo.Allows(run.Requests.Missed, run.Requests.Offered) {
+		what = fmt.Sprintf("the hour from %s into the trace attains %s, below worst_hour",
+			units.Duration(run.WorstHourStart), units.Attained(run.WorstHour))
+	}
+	return what + ". " + remedy(r)
+}
+
+// explainAlone covers an SLO that no number of replicas could meet.
+func explainAlone(e *Engine, slo sim.SLO) string {
+	alone := e.Capacity.Alone
+	if slo.Allows(alone.Missed, alone.Offered) {
+		return ""
+	}
+	var causes, fixes []string
+	add := func(count int64, cause, fix string) {
+		if count > 0 {
+			causes, fixes = append(causes, share(count, alone.Offered)+cause), append(fixes, fix)
+		}
+	}
+	// A suggested limit is rounded up, so that it holds.
+	add(alone.LateTTFT, " of prompts miss the TTFT limit",
+		"raise ttft to over "+units.Duration(units.Round(max(e.Capacity.AloneTTFT, slo.TTFT)*1.05, 2)))
+	add(alone.LateTPOT, " of requests miss the TPOT limit",
+		"raise tpot to over "+units.Duration(units.Round(max(e.Capacity.AloneTPOT, slo.TPOT)*1.05, 2)))
+	add(alone.TimedOut, " of prompts outlast the client's timeout", "raise fleet.timeout")
+	add(alone.TooLarge, " of requests are too large", "use a profile that holds more tokens")
+	return fmt.Sprintf("%s even on an idle replica, so more replicas cannot help. To mend it, %s; or lower attainment to under %s.",
+		strings.Join(causes, " and "), strings.Join(fixes, " and "), units.Attained(alone.Attainment()))
+}
+
+func causes(r sim.Requests, timeout float64) string {
+	var parts []string
+	for _, cause := range []struct {
+		count int64
+		text  string
+	}{
+		{r.LateTTFT, "over the TTFT limit"}, {r.LateTPOT, "over the TPOT limit"},
+		{r.TimedOut, "given up after " + units.Duration(timeout)}, {r.TooLarge, "too large"},
+	} {
+		if cause.count > 0 {
+			parts = append(parts, share(cause.count, r.Offered)+" "+cause.text)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func remedy(r *Row) string {
+	given, coldStart := r.Strategy.Settings, units.Duration(r.Engine.Profile.ColdStart.Total())
+	switch {
+	case given.Kind == scenario.Static && !given.Tunes():
+		return "Raise replicas, or leave it out to have it tuned."
+	case len(r.Run.Levels) > given.Max || given.Kind == scenario.Static && r.Run.PeakConcurrency > given.Max:
+		return fmt.Sprintf("It is held to max = %d replicas; raise max.", given.Max)
+	case given.Kind == scenario.HPA && given.Min != scenario.Open:
+		return fmt.Sprintf("A new replica takes %s to start; raise min, or leave the sizing knobs out to have them tuned.", coldStart)
+	case given.Kind == scenario.HPA && given.Target != scenario.Open:
+		return "Lower target, or leave it out to have it tuned."
+	}
+	return "More replicas do not mend it: too many requests miss even on an idle one. Loosen the SLO, or use a faster profile."
+}

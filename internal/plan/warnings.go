@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/units"
+)
+
+// warnings lists what could make a reader trust the plan too far, the gravest first.
+func warnings(s *scenario.Scenario, p *Plan) []string {
+	all := []string{}
+	for _, w := range p.Workloads {
+		for _, text := range slices.Concat(w.missWarnings(), w.sizeWarnings(), w.spanWarnings(), w.Trace.Warnings) {
+			if len(p.Workloads) > 1 {
+				text = w.Name + ": " + text
+			}
+			all = append(all, text)
+		}
+	}
+	return append(all, s.Warnings...)
+}
+
+// Label names a row.
+func (r *Row) Label() string { return r.Engine.Name + " with " + r.Strategy.Name }
+
+// missWarnings gives each reason once, with all the rows that it holds for.
+func (w *Workload) missWarnings() (all []string) {
+	var reasons []string
+	rows := map[string][]string{}
+	for _, r := range w.Rows {
+		if r.MeetsSLO {
+			continue
+		}
+		if rows[r.Why] = append(rows[r.Why], r.Label()); len(rows[r.Why]) == 1 {
+			reasons = append(reasons, r.Why)
+		}
+	}
+	for _, why := range reasons {
+		all = append(all, fmt.Sprintf("The SLO is missed by %s: %s", strings.Join(rows[why], ", "), why))
+	}
+	if !w.Baseline.MeetsSLO && w.Recommended() != nil {
+		all = append(all, "The baseline misses the SLO, so differences from it are not at equal service.")
+	}
+	return all
+}
+
+func (w *Workload) sizeWarnings() (all []string) {
+	for _, e := range w.Engines {
+		r := w.Rows[slices.IndexFunc(w.Rows, func(r *Row) bool { return r.Engine == e })].Run.Requests
+		if r.TooLarge == 0 {
+			continue
+		}
+		input, total := e.Profile.LargestRequest()
+		limit := units.Count(total) + " tokens in all"
+		if input < total {
+			limit += " and " + units.Count(input) + " in the prompt"
+		}
+		all = append(all, fmt.Sprintf("Too large for a replica of %s, and counted as failed: %s (%s). It holds at most %s.",
+			e.Name, units.Plural(r.TooLarge, "request"), share(r.TooLarge, r.Offered), limit))
+	}
+	return all
+}
+
+func (w *Workload) spanWarnings() (all []string) {
+	span := w.Trace.Span
+	if weeks := span / units.Week; math.Abs(weeks-math.Round(weeks)) > 0.01 || weeks < 0.5 {
+		all = append(all, fmt.Sprintf("The trace spans %s, which is not whole weeks. The annual cost assumes "+
+			"that all year looks like it; use whole weeks to weigh nights and weekends rightly.", units.Duration(span)))
+	}
+	for _, e := range w.Engines {
+		if coldStart := e.Profile.ColdStart.Total(); span < 10*coldStart {
+			all = append(all, fmt.Sprintf("The trace is shorter than ten cold starts of %s (%s each), so how the run opens "+
+				"decides much of its autoscaling result; use a longer trace.", e.Name, units.Duration(coldStart)))
+		}
+	}
+	if w.SLO.WorstHour > 0 && !w.Rows[0].Run.HasWorstHour {
+		all = append(all, "No hour has 100 requests, so worst_hour has no effect.")
+	}
+	return all
+}

@@ -1,0 +1,105 @@
+package scenario
+
+import (
+	"os"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/badinput"
+	"github.com/surgeplan/surgeplan/internal/catalog"
+	"github.com/surgeplan/surgeplan/internal/cost"
+	"github.com/surgeplan/surgeplan/internal/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+// Engine is a profile with its price.
+type Engine struct {
+	Name    string
+	Profile *model.Profile
+	Price   cost.Price
+}
+
+func (e *Engine) name() string { return e.Name }
+
+// HourlyPrice is what one replica costs on demand.
+func (e *Engine) HourlyPrice() float64 { return float64(e.Profile.GPUs) * e.Price.OnDemand }
+
+func exists(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+// LoadProfile reads the file at path if there is one, and else the built-in profile of the given name.
+func LoadProfile(name, path string) (*model.Profile, error) {
+	if exists(path) {
+		return model.Load(path)
+	}
+	if text, ok := catalog.Profile(name); ok {
+		return model.Parse(name, text)
+	}
+	return nil, badinput.New("%q is neither a file nor a built-in profile; check the path, or for a built-in one: %s",
+		path, badinput.Suggest(name, catalog.ProfileNames()))
+}
+
+// readEngine reads an engine's keys, and returns the function that loads its profile.
+func (r *reader) readEngine(t *tomlfile.Table, prices map[string]cost.Price) func() error {
+	t.Require("profile", `"vllm.toml"`)
+	source := t.String("profile", "")
+	e := &Engine{Name: readName(t, Stem(source), r.Engines)}
+	r.Engines = append(r.Engines, e)
+	changeColdStart := readColdStart(t)
+	return func() (err error) {
+		if e.Profile, err = LoadProfile(source, r.path(source)); err != nil {
+			return blame(t, "profile", err)
+		}
+		r.Files = append(r.Files, r.path(source))
+		changeColdStart(&e.Profile.ColdStart)
+		gpu := strings.ToLower(e.Profile.GPU)
+		if e.Price = prices[gpu]; e.Price.OnDemand > 0 {
+			return nil
+		}
+		var ok bool
+		if e.Price.OnDemand, ok = catalog.Price(gpu); !ok {
+			t.Fail("profile", "the GPU %q has no price; add [price.%s] with on_demand = 2.50 below it, "+
+				"or pass --set price.%[1]s.on_demand=2.50", gpu, tomlfile.Key(gpu))
+		}
+		r.warn("The %s is priced at $%.2f an hour, %s. Set your own as price.%s.on_demand.",
+			strings.ToUpper(gpu), e.Price.OnDemand, catalog.PriceSource, gpu)
+		return nil
+	}
+}
+
+// readColdStart returns the change that an engine makes to its profile's cold start.
+func readColdStart(t *tomlfile.Table) func(*model.ColdStart) {
+	const key, unset = "cold_start", -1
+	length := tomlfile.Between(0, units.Week)
+	if t.Has(key) && !t.IsTable(key) {
+		total := t.Duration(key, 0, length)
+		return func(c *model.ColdStart) { *c = model.ColdStart{Other: total} }
+	}
+	var given model.ColdStart
+	phases := t.Table(key)
+	for _, phase := range given.Phases() {
+		*phase.Seconds = phases.Duration(phase.Name, unset, length)
+	}
+	return func(c *model.ColdStart) {
+		for i, phase := range given.Phases() {
+			if *phase.Seconds != unset {
+				*c.Phases()[i].Seconds = *phase.Seconds
+			}
+		}
+	}
+}
+
+func readPrices(t *tomlfile.Table) map[string]cost.Price {
+	prices := map[string]cost.Price{}
+	dollars := tomlfile.Positive(10_000)
+	for _, key := range t.Keys() {
+		gpu, one := strings.ToLower(key), t.Table(key)
+		if _, twice := prices[gpu]; twice {
+			t.Fail(key, "this GPU is priced twice; keep one")
+		}
+		prices[gpu] = cost.Price{OnDemand: one.Float("on_demand", 0, dollars), Reserved: one.Float("reserved", 0, dollars)}
+	}
+	return prices
+}

@@ -1,0 +1,191 @@
+// Package scenario reads a scenario file into everything that a plan needs, all of it checked.
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/badinput"
+	"github.com/surgeplan/surgeplan/internal/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/sim"
+)
+
+const formatVersion = 1
+
+// DefaultSLO holds where a scenario states none.
+var DefaultSLO = sim.SLO{TTFT: 2, TPOT: 0.05, Attainment: 0.99, WorstHour: 0.9}
+
+// Scenario asks for every workload under every engine and strategy.
+type Scenario struct {
+	Seed       uint64
+	Workloads  []*Workload
+	Engines    []*Engine
+	Strategies []*Strategy
+	Router     sim.Router
+	Timeout    float64
+	Baseline   Baseline
+
+	Files    []string // that it was read from
+	Warnings []string
+}
+
+// Baseline names what savings are measured against. An empty name matches any.
+type Baseline struct{ Engine, Strategy string }
+
+// Load reads a scenario file, and then applies overrides such as "engine.vllm.cold_start=30s".
+func Load(path string, overrides []string) (*Scenario, error) {
+	file, err := tomlfile.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return read(file, &Scenario{Files: []string{path}}, filepath.Dir(path), overrides)
+}
+
+// Parse is Load for text whose paths are relative to the working folder.
+func Parse(name string, text []byte, overrides []string) (*Scenario, error) {
+	file, err := tomlfile.Parse(name, text)
+	if err != nil {
+		return nil, err
+	}
+	return read(file, &Scenario{}, ".", overrides)
+}
+
+// reader holds what reading one scenario shares.
+type reader struct {
+	*Scenario
+	file   *tomlfile.File
+	folder string
+}
+
+func read(file *tomlfile.File, s *Scenario, folder string, overrides []string) (*Scenario, error) {
+	for _, override := range overrides {
+		if err := file.Override(override); err != nil {
+			return nil, err
+		}
+	}
+	r, root := reader{s, file, folder}, file.Root()
+	root.Version(formatVersion)
+	s.Seed = uint64(root.Int("seed", 1, tomlfile.Between(0, 1<<53)))
+	fleet := root.Table("fleet")
+	s.Router = sim.Router(fleet.Choice("router", "least-outstanding", "round-robin"))
+	s.Timeout = fleet.Duration("timeout", sim.DefaultTimeout, tomlfile.Positive(units.Longest))
+
+	// Other files are opened last, so that a slip in this one is reported at once.
+	var openers []func() error
+	prices, slo := readPrices(root.Table("price")), root.Table("slo")
+	for _, t := range required(root, "engine", `profile = "NAME"`) {
+		openers = append(openers, r.readEngine(t, prices))
+	}
+	for _, t := range required(root, "workload", `trace = "requests.csv"`) {
+		openers = append(openers, r.readWorkload(t, slo))
+	}
+	r.readStrategies(root.Tables("strategy"))
+	r.readBaseline(root.Table("baseline"))
+	if err := file.Err(); err != nil {
+		return nil, err
+	}
+	for _, open := range openers {
+		if err := errors.Join(open(), file.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func required(root *tomlfile.Table, key, example string) []*tomlfile.Table {
+	tables := root.Tables(key)
+	if len(tables) == 0 {
+		root.Fail(key, "missing; add [[%s]] with %s below it, or start from `surgeplan init`", key, example)
+	}
+	return tables
+}
+
+// path resolves a path in the scenario, whichever system wrote it.
+func (r *reader) path(written string) string {
+	path := filepath.FromSlash(written)
+	if !exists(r.join(path)) && exists(r.join(strings.ReplaceAll(path, `\`, "/"))) {
+		path = strings.ReplaceAll(path, `\`, "/")
+	}
+	return r.join(path)
+}
+
+func (r *reader) join(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.folder, path)
+}
+
+// blame moves a fault that has no line of its own to the key that led to it.
+func blame(t *tomlfile.Table, key string, err error) error {
+	var fault *badinput.Error
+	if errors.As(err, &fault) && fault.Line == 0 {
+		t.Fail(key, "%v", fault)
+		return nil
+	}
+	return err
+}
+
+// readName reads a name that none of its kind has taken.
+func readName[T interface{ name() string }](t *tomlfile.Table, fallback string, earlier []T) string {
+	name := t.String("name", fallback)
+	if slices.Contains(names(earlier), name) {
+		t.Fail("name", "%q is used twice; give each its own name", name)
+	}
+	return name
+}
+
+func names[T interface{ name() string }](all []T) (list []string) {
+	for _, one := range all {
+		list = append(list, one.name())
+	}
+	return list
+}
+
+// Stem is a file's name without its folder and extensions, or a built-in profile's name as it is.
+func Stem(path string) string {
+	name := strings.TrimSuffix(filepath.Base(path), ".gz")
+	if ext := filepath.Ext(name); ext != name && !strings.Contains(ext, "-") {
+		return strings.TrimSuffix(name, ext)
+	}
+	return name
+}
+
+func (r *reader) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, text) {
+		r.Warnings = append(r.Warnings, text)
+	}
+}
+
+// readSLO lays a workload's own keys over the scenario's. A limit that neither gives is no limit.
+func (r *reader) readSLO(tables ...*tomlfile.Table) sim.SLO {
+	slo := sim.SLO{TTFT: math.Inf(1), TPOT: math.Inf(1), Attainment: DefaultSLO.Attainment}
+	for _, t := range tables {
+		slo.TTFT = t.Duration("ttft", slo.TTFT, tomlfile.Positive(units.Longest))
+		slo.TPOT = t.Duration("tpot", slo.TPOT, tomlfile.Positive(units.Longest))
+		slo.Attainment = t.Float("attainment", slo.Attainment, tomlfile.Positive(1))
+		slo.WorstHour = t.Float("worst_hour", slo.WorstHour, tomlfile.Share)
+	}
+	if math.IsInf(min(slo.TTFT, slo.TPOT), 1) {
+		slo.TTFT, slo.TPOT = DefaultSLO.TTFT, DefaultSLO.TPOT
+		r.warn("No latency limit is given, so ttft is %s and tpot %s. Set your own under [slo].",
+			units.Duration(slo.TTFT), units.Duration(slo.TPOT))
+	}
+	return slo
+}
+
+func (r *reader) readBaseline(t *tomlfile.Table) {
+	pick := func(key string, known []string) string {
+		name := t.String(key, "")
+		if name != "" && !slices.Contains(known, name) {
+			t.Fail(key, "no %s is named %q; %s", key, name, badinput.Suggest(name, known))
+		}
+		return name
+	}
+	r.Baseline = Baseline{pick("engine", names(r.Engines)), pick("strategy", names(r.Strategies))}
+}

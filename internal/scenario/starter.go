@@ -1,0 +1,125 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+// Starter is the few choices from which a whole scenario is written.
+type Starter struct {
+	Trace                     string // empty for generated traffic
+	Profiles                  []string
+	Reading                   traces.Reading
+	InputTokens, OutputTokens int // zero to leave out
+	TTFT, TPOT                string
+	Attainment                float64
+}
+
+const starterHead = `# Run with: surgeplan plan THIS-FILE --out results
+# Paths are relative to this file.
+version = 1
+
+[slo]
+ttft = %s # time to the first token
+tpot = %s # time for each further token
+attainment = %s # the share of requests that must keep both
+worst_hour = %s # the same for the worst hour, so that no spike is lost
+`
+
+const starterTraffic = `input_tokens = %d
+output_tokens = %d
+# For your own traffic, replace the next line with: trace = "requests.csv"
+generate = { duration = "7d", rate = 1, daily = 0.6, spikes_per_day = 2, spike_duration = "30m" }
+`
+
+const starterTail = `
+# A sizing knob that is left out is tuned to the cheapest value that meets the SLO.
+[[strategy]]
+name = "static"
+kind = "static"
+# replicas = 8
+
+[[strategy]]
+name = "hpa"
+kind = "hpa"
+# target = 32 # requests running or waiting for each replica
+# min = 1
+# scale_down_window = "300s"
+
+# Dollars a GPU-hour. Without this, a dated market median is used.
+# [price.%s]
+# on_demand = 2.50
+# reserved = 1.75
+`
+
+// Text writes the scenario for a file in the given folder. It fails if a profile cannot be loaded.
+func (s Starter) Text(folder string) ([]byte, error) {
+	var b strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
+	line(starterHead, tomlfile.Quote(s.TTFT), tomlfile.Quote(s.TPOT), units.Plain(s.Attainment),
+		units.Plain(min(DefaultSLO.WorstHour, s.Attainment)))
+	s.writeWorkload(line, folder)
+	var taken []string
+	gpu := ""
+	for _, source := range s.Profiles {
+		profile, err := LoadProfile(source, source)
+		if err != nil {
+			return nil, err
+		}
+		name := Stem(source)
+		for n := 2; slices.Contains(taken, name); n++ {
+			name = fmt.Sprintf("%s-%d", Stem(source), n)
+		}
+		if taken, gpu = append(taken, name), strings.ToLower(profile.GPU); exists(source) {
+			source = relative(source, folder)
+		}
+		line("\n[[engine]]\nname = %s\nprofile = %s # a file or a built-in name", tomlfile.Quote(name), tomlfile.Quote(source))
+	}
+	fmt.Fprintf(&b, starterTail, tomlfile.Key(gpu))
+	return []byte(b.String()), nil
+}
+
+func (s Starter) writeWorkload(line func(string, ...any), folder string) {
+	line("[[workload]]")
+	if s.Trace == "" {
+		line(`name = "chat"`)
+		line(strings.TrimSpace(starterTraffic), cmp.Or(s.InputTokens, 4000), cmp.Or(s.OutputTokens, 1000))
+		return
+	}
+	line("name = %s\ntrace = %s", tomlfile.Quote(Stem(s.Trace)), tomlfile.Quote(relative(s.Trace, folder)))
+	for _, setting := range s.Reading.Settings() {
+		if *setting.Value != "" {
+			line("%s = %s", setting.Key, tomlfile.Quote(*setting.Value))
+		}
+	}
+	length := func(key string, tokens, example int) {
+		if tokens == 0 {
+			line("# %s = %d # for a file without lengths", key, example)
+		} else {
+			line("%s = %d", key, tokens)
+		}
+	}
+	length("input_tokens", s.InputTokens, 1000)
+	length("output_tokens", s.OutputTokens, 200)
+	line("# scale = 2 # multiplies the volume")
+}
+
+// relative rewrites a path from the working folder so that it holds from another.
+func relative(path, folder string) string {
+	if filepath.IsAbs(path) || folder == "." {
+		return filepath.ToSlash(path)
+	}
+	full, pathErr := filepath.Abs(path)
+	base, folderErr := filepath.Abs(folder)
+	if short, err := filepath.Rel(base, full); err == nil && pathErr == nil && folderErr == nil {
+		return filepath.ToSlash(short)
+	}
+	return filepath.ToSlash(full)
+}
