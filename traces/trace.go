@@ -154,7 +154,9 @@ const (
 	sampleStream
 )
 
-func newSource(seed, stream uint64) *rand.PCG { return rand.NewPCG(mix(seed, stream), mix(stream, ^seed)) }
+func newSource(seed, stream uint64) *rand.PCG {
+	return rand.NewPCG(mix(seed, stream), mix(stream, ^seed))
+}
 
 func newRand(seed, stream uint64) *rand.Rand { return rand.New(newSource(seed, stream)) }
 

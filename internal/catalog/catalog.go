@@ -14,6 +14,9 @@ var profiles embed.FS
 //go:embed example.toml
 var Example []byte
 
+// ExampleProfiles is the profiles that a first scenario compares.
+var ExampleProfiles = []string{"llama-70b-fp8-h200-vllm", "llama-70b-fp8-h200-trtllm"}
+
 // ProfileNames lists the built-in profiles in order.
 func ProfileNames() (names []string) {
 	entries, _ := profiles.ReadDir("profiles") // embedded, so it is there

@@ -59,3 +59,6 @@ func Annual(run *sim.Result, gpus int, price Price, utilization float64) Bill {
 	})
 	return bill
 }
+
+// AllYear is what some GPUs cost if they are never released.
+func AllYear(gpus, hourlyPrice float64) Cents { return FromDollars(gpus * hourlyPrice * hoursAYear) }

@@ -90,6 +90,9 @@ func (r *Row) Utilization() (float64, bool) {
 	return float64(r.Run.OutputTokens) / capacity, true
 }
 
+// MeanReady is the mean number of ready replicas, without the rounding of a million small sums.
+func (r *Row) MeanReady() float64 { return units.Round(r.Run.Seconds.Ready()/r.Run.Span, 11) }
+
 // EffectivelyStatic reports an autoscaler that never scales.
 func (r *Row) EffectivelyStatic() bool {
 	return r.Settings.Kind != scenario.Static && r.Run.Starts == 0 && r.Run.MinReady == r.Run.MaxReady

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/badinput"
 	"github.com/surgeplan/surgeplan/internal/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/sim"
 	"github.com/surgeplan/surgeplan/traces"
 )
 
@@ -18,8 +20,7 @@ type Starter struct {
 	Profiles                  []string
 	Reading                   traces.Reading
 	InputTokens, OutputTokens int // zero to leave out
-	TTFT, TPOT                string
-	Attainment                float64
+	SLO                       sim.SLO
 }
 
 const starterHead = `# Run with: surgeplan plan THIS-FILE --out results
@@ -59,12 +60,29 @@ kind = "hpa"
 # reserved = 1.75
 `
 
+// starterName stands for a Starter's text in errors.
+const starterName = "\x00"
+
+// Scenario checks and returns the scenario that Text writes.
+func (s Starter) Scenario(overrides []string) (*Scenario, error) {
+	text, err := s.Text(".")
+	if err != nil {
+		return nil, err
+	}
+	checked, err := Parse(starterName, text, overrides)
+	badinput.Forget(err, starterName) // the user has no such file to look at
+	return checked, err
+}
+
 // Text writes the scenario for a file in the given folder. It fails if a profile cannot be loaded.
 func (s Starter) Text(folder string) ([]byte, error) {
+	if s.Trace != "" && !exists(s.Trace) {
+		return nil, badinput.At(s.Trace, 0, "no such file; check the path given to --trace")
+	}
 	var b strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
-	line(starterHead, tomlfile.Quote(s.TTFT), tomlfile.Quote(s.TPOT), units.Plain(s.Attainment),
-		units.Plain(min(DefaultSLO.WorstHour, s.Attainment)))
+	line(starterHead, durationText(s.SLO.TTFT), durationText(s.SLO.TPOT), units.Plain(s.SLO.Attainment),
+		units.Plain(min(s.SLO.WorstHour, s.SLO.Attainment)))
 	s.writeWorkload(line, folder)
 	var taken []string
 	gpu := ""
@@ -109,6 +127,13 @@ func (s Starter) writeWorkload(line func(string, ...any), folder string) {
 	length("input_tokens", s.InputTokens, 1000)
 	length("output_tokens", s.OutputTokens, 200)
 	line("# scale = 2 # multiplies the volume")
+}
+
+func durationText(seconds float64) string {
+	if seconds < 1 {
+		return tomlfile.Quote(units.Plain(units.Round(seconds*1000, 12)) + "ms")
+	}
+	return tomlfile.Quote(units.Exact(seconds))
 }
 
 // relative rewrites a path from the working folder so that it holds from another.

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/surgeplan/surgeplan/internal/badinput"
+	"github.com/surgeplan/surgeplan/internal/report"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+func elasticityCommand() *cobra.Command {
+	e := report.Elasticity{HoursPerDay: 8}
+	var engines []string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "elasticity",
+		Short: "Work out elasticity ratios and breakeven hours in closed form",
+		Long:  "Elasticity simulates nothing. Give rates for equal money, such as one GPU each.",
+		Example: "  surgeplan elasticity --spike 30m --engine vllm:62s:2400 --engine trtllm:28m:2780\n" +
+			"  surgeplan elasticity --gpus 8 --mean-gpus 5 --price 2.50\n" +
+			"  surgeplan elasticity --prefix-share 0.7 --prefix-speedup 1.9",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, engine := range engines {
+				if err := addEngine(&e, engine); err != nil {
+					return err
+				}
+			}
+			if err := checkElasticityFlags(cmd, e); err != nil {
+				return err
+			}
+			return printAnswer(cmd, e, asJSON)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(duration(&e.Spike), "spike", "the mean duration of a spike")
+	flags.StringArrayVar(&engines, "engine", nil, "NAME:COLD_START:TOKENS_PER_SECOND; repeat it to compare engines")
+	flags.Var(number(&e.HoursPerDay, 0.01, 24), "hours-per-day", "hours a day at full load, for the tokens that a faster engine adds")
+	flags.Var(number(&e.GPUs, 0.01, 1e6), "gpus", "GPUs in a static fleet, for its annual cost")
+	flags.Var(number(&e.MeanGPUs, 0.01, 1e6), "mean-gpus", "mean demand in GPUs, for the least that an elastic fleet could cost")
+	flags.Var(number(&e.Price, 0.001, 10_000), "price", "dollars a GPU-hour")
+	flags.Var(number(&e.PrefixShare, 0, 1), "prefix-share", "the share of the work that shares prefixes")
+	flags.Var(number(&e.PrefixSpeedup, 0.001, 1e6), "prefix-speedup", "how many times as fast that work runs")
+	flags.BoolVar(&asJSON, "json", false, "print one JSON document")
+	return cmd
+}
+
+func checkElasticityFlags(cmd *cobra.Command, e report.Elasticity) error {
+	for _, pair := range [][2]string{
+		{"engine", "spike"}, {"spike", "engine"}, {"gpus", "price"}, {"price", "gpus"}, {"mean-gpus", "gpus"},
+		{"prefix-share", "prefix-speedup"}, {"prefix-speedup", "prefix-share"},
+	} {
+		if cmd.Flags().Changed(pair[0]) && !cmd.Flags().Changed(pair[1]) {
+			return badinput.New("--%s needs --%s; for example:\n%s", pair[0], pair[1], cmd.Example)
+		}
+	}
+	if len(e.Ramps) == 0 && e.GPUs == 0 && e.PrefixSpeedup == 0 {
+		return badinput.New("there is nothing to work out; for example:\n%s", cmd.Example)
+	}
+	if e.MeanGPUs > e.GPUs {
+		return badinput.New("--mean-gpus is above --gpus; give the peak as --gpus")
+	}
+	return nil
+}
+
+// A name may hold colons, as Ollama's do.
+var engineArgument = regexp.MustCompile(`^(\PC+):([^:]+):([^:]+)$`)
+
+func addEngine(e *report.Elasticity, argument string) error {
+	part := engineArgument.FindStringSubmatch(argument)
+	if part == nil {
+		return badinput.New("--engine %q: write NAME:COLD_START:TOKENS_PER_SECOND, such as vllm:62s:2400", argument)
+	}
+	coldStart, err := units.ParseDuration(part[2])
+	if err != nil {
+		return badinput.New("--engine %q: %v", argument, err)
+	}
+	rate, err := strconv.ParseFloat(strings.TrimSpace(part[3]), 64)
+	if err != nil || !(rate >= 0 && rate <= 1e12) {
+		return badinput.New("--engine %q: write the rate as a plain number of tokens a second, such as 2400", argument)
+	}
+	if slices.Contains(e.Names, part[1]) {
+		return badinput.New("--engine %q: that name is used twice; give each engine its own", argument)
+	}
+	e.Names, e.Ramps = append(e.Names, part[1]), append(e.Ramps, model.Ramp{ColdStart: coldStart, Rate: rate})
+	return nil
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+// checked is a flag whose value is checked as it is parsed, so that the error names the flag.
+type checked struct {
+	kind, text string
+	set        func(string) error
+}
+
+func (c *checked) String() string { return c.text }
+func (c *checked) Type() string   { return c.kind }
+
+func (c *checked) Set(text string) error {
+	c.text = text
+	return c.set(text)
+}
+
+// duration is a flag for a duration above zero.
+func duration(seconds *float64) *checked {
+	c := &checked{kind: "duration", set: func(text string) (err error) {
+		if *seconds, err = units.ParseDuration(text); err == nil && *seconds == 0 {
+			err = errors.New("use a duration above zero, such as 30s")
+		}
+		return err
+	}}
+	if *seconds > 0 {
+		c.text = units.Exact(*seconds)
+	}
+	return c
+}
+
+// number is a flag for a number from low to high.
+func number[N int | float64](n *N, low, high N) *checked {
+	c := &checked{kind: "number", set: func(text string) error {
+		x, err := strconv.ParseFloat(text, 64)
+		if *n = N(x); err != nil || !(x >= float64(low) && x <= float64(high)) {
+			return fmt.Errorf("use a number from %s to %s", units.Plain(float64(low)), units.Plain(float64(high)))
+		}
+		if float64(*n) != x {
+			return errors.New("use a whole number")
+		}
+		return nil
+	}}
+	if *n != 0 {
+		c.text = units.Plain(float64(*n))
+	}
+	return c
+}
+
+func addReadingFlags(flags *pflag.FlagSet, r *traces.Reading) {
+	usage := map[string]string{
+		"column":     "the column that holds a series' values",
+		"series":     "what a series' values are, or none if each row is a request",
+		"time_unit":  "the unit of numeric timestamps",
+		"date_order": "how to read a date such as 01/02/2024",
+		"decimal":    "the decimal mark",
+	}
+	for _, s := range r.Settings() {
+		help := usage[s.Key]
+		if s.Choices != nil {
+			help += ": " + strings.Join(s.Choices, ", ")
+		}
+		flags.StringVar(s.Value, strings.ReplaceAll(s.Key, "_", "-"), "", help)
+	}
+}
+
+// starterFlags are the flags from which init writes a scenario, and plan runs one.
+func starterFlags(s *scenario.Starter) *pflag.FlagSet {
+	s.SLO = scenario.DefaultSLO
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.StringVar(&s.Trace, "trace", "", "a request log or a rate series")
+	flags.StringArrayVar(&s.Profiles, "profile", nil, "a profile file or a built-in profile's name; repeat it to compare engines")
+	flags.Var(duration(&s.SLO.TTFT), "ttft", "the limit on time to the first token")
+	flags.Var(duration(&s.SLO.TPOT), "tpot", "the limit on time for each further token")
+	flags.Var(number(&s.SLO.Attainment, 0.001, 1), "attainment", "the share of requests that must keep both limits")
+	flags.Var(number(&s.InputTokens, 1, 1e9), "input-tokens", "the length of each prompt, for a file without lengths")
+	flags.Var(number(&s.OutputTokens, 1, 1e9), "output-tokens", "the length of each output, for a file without lengths")
+	addReadingFlags(flags, &s.Reading)
+	return flags
+}

@@ -1,0 +1,92 @@
+// Surgeplan replays LLM traffic through simulated replicas, and finds the engine
+// and scaling strategy that meets a latency target for the least money.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/surgeplan/surgeplan/internal/badinput"
+)
+
+// Exit statuses.
+const (
+	exitDone     = 0
+	exitFailure  = 1
+	exitBadInput = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	started := false
+	root := &cobra.Command{
+		Use:   "surgeplan",
+		Short: "Find the engine and scaling strategy that serves LLM traffic for the least money",
+		Long: "surgeplan replays traffic through simulated replicas, tunes each engine and scaling strategy\n" +
+			"to the same SLO, and reports annual GPU cost, elasticity ratios and breakeven hours.\n\n" +
+			"Start with `surgeplan plan`, which plans a built-in example.",
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+	}
+	root.AddCommand(planCommand(), initCommand(), elasticityCommand(), traceCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	status, message := exitFailure, ""
+	switch {
+	case err == nil:
+		return exitDone
+	case !started:
+		status, message = exitBadInput, fmt.Sprintf("%v\nRun `%s --help` for usage.", err, cmd.CommandPath())
+	case badinput.Is(err):
+		status, message = exitBadInput, err.Error()
+	case errors.Is(err, context.Canceled):
+		message = "interrupted; nothing was written"
+	default:
+		message = err.Error()
+	}
+	_, _ = fmt.Fprintln(stderr, message) // there is nowhere left to report to
+	return status
+}
+
+// answer is what a command prints.
+type answer interface {
+	JSON() ([]byte, error)
+	Terminal() string
+}
+
+func printAnswer(cmd *cobra.Command, a answer, asJSON bool) error {
+	if !asJSON {
+		_, err := io.WriteString(cmd.OutOrStdout(), a.Terminal())
+		return err
+	}
+	text, err := a.JSON()
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(text)
+	}
+	return err
+}
+
+// groupCommand holds subcommands, and rejects a word that is none of them.
+func groupCommand(use, short string, subcommands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(subcommands...)
+	return cmd
+}

@@ -1,0 +1,93 @@
+// Package outdir replaces a folder's outputs so that a failed or interrupted run leaves the earlier ones whole.
+package outdir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/badinput"
+)
+
+// manifest lists the last run's files, so that those which the next does not write can be told from the user's own.
+const manifest = ".surgeplan-files"
+
+// File is one output.
+type File struct {
+	Name string // without a folder
+	Data []byte
+}
+
+// Check finds out before a long run whether a folder could be written. It leaves nothing behind.
+func Check(folder string) error {
+	nearest := folder
+	for _, err := os.Stat(nearest); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(nearest) {
+		nearest = filepath.Dir(nearest)
+	}
+	probe, err := os.MkdirTemp(nearest, ".surgeplan-")
+	if err != nil {
+		return badinput.At(folder, 0, "cannot be written to (%v); give --out a folder that you may write", errors.Unwrap(err))
+	}
+	return os.Remove(probe)
+}
+
+// Write stages every file in full, and only then moves them into place, in order. It never replaces one of inputs.
+func Write(folder string, files []File, inputs []string) error {
+	var names []string
+	for _, f := range files {
+		names = append(names, f.Name)
+		if err := checkTarget(filepath.Join(folder, f.Name), inputs); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	stage, err := os.MkdirTemp(folder, ".surgeplan-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(stage) }() // a leftover is only untidy
+
+	earlier, _ := os.ReadFile(filepath.Join(folder, manifest)) // a first run has none
+	files = append(slices.Clone(files), File{manifest, []byte(strings.Join(names, "\n") + "\n")})
+	for _, f := range files {
+		if err := os.WriteFile(filepath.Join(stage, f.Name), f.Data, 0o666); err != nil {
+			return fmt.Errorf("%s is unchanged: %w", folder, err)
+		}
+	}
+	for _, f := range files {
+		if err := os.Rename(filepath.Join(stage, f.Name), filepath.Join(folder, f.Name)); err != nil {
+			return err
+		}
+	}
+	for name := range strings.FieldsSeq(string(earlier)) {
+		// A chart of a row that is gone would be taken for a current one.
+		if path := filepath.Join(folder, name); name == filepath.Base(name) && !slices.Contains(names, name) && checkTarget(path, inputs) == nil {
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkTarget(path string, inputs []string) error {
+	target, _ := os.Stat(path) // nil when there is nothing to lose
+	if target == nil {
+		return nil
+	}
+	if target.IsDir() {
+		return badinput.At(path, 0, "a folder has the name of an output; move it, or give --out another folder")
+	}
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
+			return badinput.At(path, 0, "an output would replace this input; give --out another folder")
+		}
+	}
+	return nil
+}

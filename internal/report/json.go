@@ -1,0 +1,226 @@
+// Package report presents plans and the smaller commands' answers: as terminal text, JSON, CSV and charts.
+package report
+
+import (
+	"encoding/json"
+	"math"
+
+	"github.com/surgeplan/surgeplan/internal/cost"
+	"github.com/surgeplan/surgeplan/internal/plan"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/sim"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+const formatVersion = 1
+
+type planJSON struct {
+	Version    int             `json:"version"`
+	Seed       uint64          `json:"seed"`
+	Warnings   []string        `json:"warnings"`
+	Workloads  []workloadJSON  `json:"workloads"`
+	Results    []resultJSON    `json:"results"`
+	Breakevens []breakevenJSON `json:"breakevens"`
+}
+
+type workloadJSON struct {
+	Name        string     `json:"name"`
+	Requests    int64      `json:"requests"`
+	SpanSeconds float64    `json:"span_seconds"`
+	Spikes      spikesJSON `json:"spikes"`
+	SLO         sloJSON    `json:"slo"`
+	Recommended *rowName   `json:"recommended"`
+	Baseline    *rowName   `json:"baseline"`
+}
+
+type sloJSON struct {
+	TTFTMS     *float64 `json:"ttft_ms"`
+	TPOTMS     *float64 `json:"tpot_ms"`
+	Attainment float64  `json:"attainment"`
+	WorstHour  *float64 `json:"worst_hour"`
+}
+
+type spikesJSON struct {
+	Count       int      `json:"count"`
+	MeanSeconds *float64 `json:"mean_seconds"`
+}
+
+type rowName struct {
+	Engine   string `json:"engine"`
+	Strategy string `json:"strategy"`
+}
+
+type resultJSON struct {
+	Workload string `json:"workload"`
+	rowName
+	Settings            map[string]any `json:"settings"`
+	EffectivelyStatic   bool           `json:"effectively_static"`
+	MeetsSLO            bool           `json:"meets_slo"`
+	Why                 *string        `json:"why_missed"`
+	Attainment          float64        `json:"attainment"`
+	WorstHourAttainment *float64       `json:"worst_hour_attainment"`
+	Utilization         *float64       `json:"utilization"`
+	Requests            requestsJSON   `json:"requests"`
+	TTFT                latencyJSON    `json:"ttft_ms"`
+	TPOT                latencyJSON    `json:"tpot_ms"`
+	EndToEnd            latencyJSON    `json:"e2e_ms"`
+	Replicas            replicasJSON   `json:"replicas"`
+	PrefixHitRatio      *float64       `json:"prefix_hit_ratio"`
+	GPUHours            gpuHoursJSON   `json:"gpu_hours"`
+	SustainedRate       float64        `json:"sustained_tokens_per_second"`
+	ColdStartSeconds    float64        `json:"cold_start_seconds"`
+	ElasticityRatio     *float64       `json:"elasticity_ratio"`
+	Verdict             *string        `json:"verdict"`
+	Price               priceJSON      `json:"price"`
+
+	AnnualCost   cost.Cents            `json:"annual_cost"`
+	CostParts    map[string]cost.Cents `json:"annual_cost_parts"`
+	FromBaseline cost.Cents            `json:"difference_from_baseline"`
+}
+
+type requestsJSON struct {
+	Offered     int64 `json:"offered"`
+	Completed   int64 `json:"completed"`
+	Failed      int64 `json:"failed"`
+	TooLarge    int64 `json:"too_large"`
+	TimedOut    int64 `json:"timed_out"`
+	Preemptions int64 `json:"preemptions"`
+}
+
+type latencyJSON struct {
+	Mean *float64 `json:"mean"`
+	P50  *float64 `json:"p50"`
+	P95  *float64 `json:"p95"`
+	P99  *float64 `json:"p99"`
+}
+
+type replicasJSON struct {
+	MeanReady    float64  `json:"mean_ready"`
+	MaxReady     int      `json:"max_ready"`
+	Starts       int      `json:"starts"`
+	ScaledUpLife *float64 `json:"mean_scaled_up_life_seconds"`
+}
+
+type gpuHoursJSON struct {
+	Billed   float64 `json:"billed"`
+	Serving  float64 `json:"serving"`
+	Idle     float64 `json:"idle"`
+	Starting float64 `json:"starting"`
+	Draining float64 `json:"draining"`
+	Stranded float64 `json:"stranded"` // a node is the size of a replica, so none is left over
+}
+
+type priceJSON struct {
+	GPU           string   `json:"gpu"`
+	GPUs          int      `json:"gpus_per_replica"`
+	OnDemand      float64  `json:"on_demand"`
+	Reserved      *float64 `json:"reserved"`
+	CommittedGPUs int      `json:"committed_gpus"`
+}
+
+type breakevenJSON struct {
+	Workload     string        `json:"workload,omitempty"`
+	Faster       string        `json:"faster"`
+	Slower       string        `json:"slower"`
+	Outcome      model.Outcome `json:"outcome"`
+	Hours        *float64      `json:"hours"`
+	SoonestHours *float64      `json:"soonest_hours"`
+	LatestHours  *float64      `json:"latest_hours"`
+}
+
+// known is null in JSON unless ok and finite.
+func known(x float64, ok bool) *float64 {
+	if !ok || math.IsInf(x, 0) || math.IsNaN(x) {
+		return nil
+	}
+	return &x
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func marshal(document any) ([]byte, error) {
+	text, err := json.MarshalIndent(document, "", "  ")
+	return append(text, '\n'), err
+}
+
+// JSON returns the contents of results.json.
+func (p Plan) JSON() ([]byte, error) { return marshal(planDocument(p.Plan)) }
+
+func planDocument(p *plan.Plan) planJSON {
+	doc := planJSON{Version: formatVersion, Seed: p.Seed, Warnings: p.Warnings, Breakevens: []breakevenJSON{}}
+	for _, w := range p.Workloads {
+		doc.Workloads = append(doc.Workloads, workloadJSON{
+			Name: w.Name, Requests: w.Requests(), SpanSeconds: w.Trace.Span, Spikes: spikesOf(w.Spikes),
+			SLO: sloJSON{
+				known(w.SLO.TTFT*1e3, true), known(w.SLO.TPOT*1e3, true), w.SLO.Attainment, known(w.SLO.WorstHour, w.SLO.WorstHour > 0),
+			},
+			Recommended: nameOf(w.Recommended()), Baseline: nameOf(w.Baseline),
+		})
+		for _, r := range w.Rows {
+			doc.Results = append(doc.Results, resultOf(w, r))
+		}
+		doc.Breakevens = append(doc.Breakevens, breakevensOf(w.Name, w.Breakevens)...)
+	}
+	return doc
+}
+
+func nameOf(r *plan.Row) *rowName {
+	if r == nil {
+		return nil
+	}
+	return &rowName{r.Engine.Name, r.Strategy.Name}
+}
+
+func spikesOf(s traces.Spikes) spikesJSON { return spikesJSON{len(s), known(s.MeanSeconds())} }
+
+func breakevensOf(workload string, all []plan.Breakeven) []breakevenJSON {
+	list := []breakevenJSON{}
+	for _, b := range all {
+		crosses := b.Outcome == model.After || b.Outcome == model.FromStart
+		list = append(list, breakevenJSON{
+			workload, b.Faster, b.Slower, b.Outcome,
+			known(b.Seconds/units.Hour, true), known(b.Soonest/units.Hour, crosses), known(b.Latest/units.Hour, crosses),
+		})
+	}
+	return list
+}
+
+func latencyOf(l sim.Latency) latencyJSON {
+	ms := func(seconds float64) *float64 { return known(math.Round(seconds*1e9)/1e6, l.Count > 0) }
+	return latencyJSON{ms(l.Mean), ms(l.P50), ms(l.P95), ms(l.P99)}
+}
+
+func resultOf(w *plan.Workload, r *plan.Row) resultJSON {
+	run, e := r.Run, r.Engine
+	gpuHours := func(seconds float64) float64 { return seconds * float64(e.Profile.GPUs) / units.Hour }
+	s, n := run.Seconds, run.Requests
+	parts := map[string]cost.Cents{}
+	for i, name := range cost.PartNames {
+		parts[snake(name)] = r.Bill.Parts[i]
+	}
+	return resultJSON{
+		Workload: w.Name, rowName: *nameOf(r), Settings: r.Settings.Keys(), EffectivelyStatic: r.EffectivelyStatic(),
+		MeetsSLO: r.MeetsSLO, Why: orNull(r.Why), Attainment: n.Attainment(),
+		WorstHourAttainment: known(run.WorstHour, run.HasWorstHour), Utilization: known(r.Utilization()),
+		Requests: requestsJSON{n.Offered, n.Completed, n.Failed(), n.TooLarge, n.TimedOut, run.Preemptions},
+		TTFT:     latencyOf(run.TTFT), TPOT: latencyOf(run.TPOT), EndToEnd: latencyOf(run.EndToEnd),
+		Replicas:       replicasJSON{r.MeanReady(), run.MaxReady, run.Starts, known(run.ScaledUpLife, run.Starts > 0)},
+		PrefixHitRatio: known(float64(run.CachedTokens)/float64(run.InputTokens), true),
+		GPUHours: gpuHoursJSON{
+			Billed: gpuHours(s.Billed), Serving: gpuHours(s.Serving), Idle: gpuHours(s.Idle),
+			Starting: gpuHours(s.Starting), Draining: gpuHours(s.Draining),
+		},
+		SustainedRate: e.Capacity.TokenRate, ColdStartSeconds: e.Profile.ColdStart.Total(),
+		ElasticityRatio: known(e.Elasticity, e.Verdict != ""), Verdict: orNull(string(e.Verdict)),
+		Price: priceJSON{
+			e.Profile.GPU, e.Profile.GPUs, e.Price.OnDemand, known(e.Price.Reserved, e.Price.Reserved > 0), r.Bill.CommittedGPUs,
+		},
+		AnnualCost: r.Bill.Annual, CostParts: parts, FromBaseline: r.Bill.Annual - w.Baseline.Bill.Annual,
+	}
+}

@@ -1,0 +1,135 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// columns is the terminal width that everything fits.
+const columns = 100
+
+// page builds terminal text.
+type page struct{ strings.Builder }
+
+func runeWidth(r rune) int {
+	if unicode.Is(unicode.Mn, r) {
+		return 0
+	}
+	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
+
+func textWidth(text string) (n int) {
+	for _, r := range text {
+		n += runeWidth(r)
+	}
+	return n
+}
+
+// cut splits text after as much as fits a width.
+func cut(text string, room int) (head, tail string) {
+	for i, r := range text {
+		if room -= runeWidth(r); room < 0 {
+			return text[:i], text[i:]
+		}
+	}
+	return text, ""
+}
+
+func (p *page) blank() { p.WriteByte('\n') }
+
+func (p *page) paragraph(format string, args ...any) { p.hanging("", fmt.Sprintf(format, args...)) }
+
+// hanging wraps text after a lead, and indents its further lines to match.
+func (p *page) hanging(lead, text string) {
+	line, indent := lead, strings.Repeat(" ", len(lead))
+	empty := true
+	flush := func() {
+		p.WriteString(line + "\n")
+		line, empty = indent, true
+	}
+	for word := range strings.FieldsSeq(text) {
+		if !empty && textWidth(line)+1+textWidth(word) > columns {
+			flush()
+		}
+		if !empty {
+			line += " "
+		}
+		for head, tail := cut(word, columns-textWidth(line)); ; head, tail = cut(tail, columns-len(indent)) {
+			if line, empty = line+head, false; tail == "" {
+				break
+			}
+			flush()
+		}
+	}
+	flush()
+}
+
+// layOut aligns rows, the first being the header. align has a letter for each column:
+// l or r, or n for a name, which is aligned left and shortened if the table is too wide.
+func layOut(align string, rows [][]string) (lines []string) {
+	widths := make([]int, len(align))
+	for _, row := range rows {
+		for i, text := range row {
+			widths[i] = max(widths[i], textWidth(text))
+		}
+	}
+	narrow(align, widths)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, text := range row {
+			if textWidth(text) > widths[i] {
+				text, _ = cut(text, widths[i]-1)
+				text += "~"
+			}
+			if pad := strings.Repeat(" ", widths[i]-textWidth(text)); align[i] == 'r' {
+				cells[i] = pad + text
+			} else {
+				cells[i] = text + pad
+			}
+		}
+		lines = append(lines, strings.TrimRight(strings.Join(cells, "  "), " "))
+	}
+	return lines
+}
+
+// narrow takes from the widest name until the table fits.
+func narrow(align string, widths []int) {
+	const least = 4
+	total := 2 * (len(widths) - 1)
+	for _, w := range widths {
+		total += w
+	}
+	for ; total > columns; total-- {
+		widest := -1
+		for i, w := range widths {
+			if align[i] == 'n' && w > least && (widest < 0 || w > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			return
+		}
+		widths[widest]--
+	}
+}
+
+func (p *page) table(align string, rows [][]string) {
+	for _, line := range layOut(align, rows) {
+		p.WriteString(line + "\n")
+	}
+}
+
+func (p *page) warnings(all []string) {
+	if len(all) > 0 {
+		p.WriteString("\nWarnings\n")
+	}
+	for _, warning := range all {
+		p.hanging("- ", warning)
+	}
+}

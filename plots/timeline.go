@@ -1,0 +1,64 @@
+package plots
+
+import (
+	"errors"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/surgeplan/surgeplan/internal/units"
+)
+
+// Timeline is a fleet against its demand, all in replicas, in bins of Step seconds.
+type Timeline struct {
+	Heading
+	Step, Span    float64
+	Ready, Billed []float64
+	Demand        []float64    // nil if it cannot be put in replicas
+	Spikes        [][2]float64 // start and end
+}
+
+// Draw renders the chart.
+func (t Timeline) Draw() (Images, error) {
+	if len(t.Ready) == 0 || len(t.Billed) != len(t.Ready) || !(t.Step > 0 && t.Span > 0) {
+		return Images{}, errors.New("plots: a timeline needs a step, a span, and as many billed values as ready ones")
+	}
+	unit, name := timeUnit(t.Span)
+	p := newPlot(name+" from the start", "Replicas")
+	spike, ready, demand := rgb(0xfbe3dc), rgb(0x9fd2f2), draw.LineStyle{Color: ink, Width: 0.7}
+	keys := []key{{"ready", draw.LineStyle{Color: ready}}, {"billed but not ready (starting or draining)", draw.LineStyle{Color: orange}}}
+	if t.Demand != nil {
+		keys = slices.Insert(keys, 0, key{"demand, at the sustained rate", demand})
+	}
+	if len(t.Spikes) > 0 {
+		keys = append(keys, key{"spike", draw.LineStyle{Color: spike}})
+	}
+	p.Add(layer(func(c draw.Canvas, x, _ func(float64) vg.Length) {
+		for _, s := range t.Spikes {
+			c.FillPolygon(spike, box(x(s[0]/unit), c.Min.Y, max(x(s[1]/unit), x(s[0]/unit)+0.5), c.Max.Y))
+		}
+	}), grid(nil, faint), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
+		steps := func(values []float64) (points []vg.Point) {
+			for i, value := range values {
+				if i > 0 && value == values[i-1] {
+					points = points[:len(points)-1]
+				} else {
+					points = append(points, vg.Point{X: x(float64(i) * t.Step / unit), Y: y(value)})
+				}
+				points = append(points, vg.Point{X: x(min(t.Span, float64(i+1)*t.Step) / unit), Y: y(value)})
+			}
+			return points
+		}
+		floor := []vg.Point{{X: c.Max.X, Y: y(0)}, {X: c.Min.X, Y: y(0)}}
+		c.FillPolygon(orange, append(steps(t.Billed), floor...))
+		c.FillPolygon(ready, append(steps(t.Ready), floor...))
+		if t.Demand != nil {
+			c.StrokeLines(demand, steps(t.Demand))
+		}
+	}))
+	p.X.Min, p.X.Max = 0, t.Span/unit
+	p.Y.Min, p.Y.Max = 0, 1.08*max(1, slices.Max(slices.Concat(t.Billed, t.Demand)))
+	p.Y.Tick.Marker = roundTicks{write: units.Number, least: 1}
+	return render(p, t.Heading, keys, 290)
+}
