@@ -10,7 +10,7 @@ import (
 var (
 	// A number whose marks can be read only one way.
 	showsPoint = regexp.MustCompile(`^-?(\d{1,3}(,\d{3})+\.\d+|\d{1,3}(,\d{3}){2,}|(0|\d{4,})\.\d+|\d+\.(\d{1,2}|\d{4,}))$`)
-	showsComma = regexp.MustCompile(`^-?(\d{1,3}(\.\d{3})+,\d+|\d{1,3}(\.\d{3}){2,}|(0|\d{4,}),\d+|\d+,(\d{1,2}|\d{4,}))$`)
+	showsComma = regexp.MustCompile(`^-?(\d{1,3}([. \x{a0}\x{202f}]\d{3})+,\d+|\d{1,3}(\.\d{3}){2,}|(0|\d{4,}),\d+|\d+,(\d{1,2}|\d{4,}))$`)
 	// 1,234 or 1.234: a fraction or a thousand.
 	eitherWay = regexp.MustCompile(`^-?[1-9]\d{0,2}[.,]\d{3}$`)
 

@@ -2,7 +2,10 @@
 // deterministic state machine that sees only what a real controller would.
 package autoscale
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Signals is what a controller sees when it wakes.
 type Signals struct {
@@ -71,17 +74,7 @@ func propose(metric, target float64, current int) int {
 
 // highest records a proposal and returns the highest in the window, whose oldest edge is out.
 func (h *HPA) highest(now float64, replicas int) int {
-	peaks := h.peaks
-	for len(peaks) > 0 && peaks[len(peaks)-1].replicas <= replicas {
-		peaks = peaks[:len(peaks)-1]
-	}
-	expired := 0
-	for expired < len(peaks) && peaks[expired].at <= now-h.DownWindow {
-		expired++
-	}
-	if expired > 0 {
-		peaks = peaks[:copy(peaks, peaks[expired:])]
-	}
-	h.peaks = append(peaks, proposal{now, replicas})
+	h.peaks = slices.DeleteFunc(h.peaks, func(p proposal) bool { return p.replicas <= replicas || p.at <= now-h.DownWindow })
+	h.peaks = append(h.peaks, proposal{now, replicas})
 	return h.peaks[0].replicas
 }

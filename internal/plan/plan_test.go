@@ -1,0 +1,189 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/testkit"
+	"github.com/surgeplan/surgeplan/sim"
+)
+
+const smallProfile = `gpu = "h100"
+gpus = 1
+step = { base_ms = 20, per_sequence_ms = 1.5, per_prefill_token_ms = 0.2 }
+limits = { max_sequences = 32, max_batch_tokens = 2048, kv_tokens = 30000 }
+cold_start = { weights = "60s" }
+`
+
+const smallScenario = `slo = { ttft = "2s", tpot = "50ms", attainment = 0.98 }
+price.h100.on_demand = 2.5
+[[workload]]
+name = "w"
+input_tokens = { mean = 800, sd = 400 }
+output_tokens = { mean = 600, sd = 200 }
+generate = { duration = "2h", rate = 0.5, spikes_per_day = 24, spike_duration = "10m", spike_factor = 4 }
+[[engine]]
+name = "e"
+profile = '%s'
+[[strategy]]
+name = "hpa"
+kind = "hpa"
+[[strategy]]
+name = "static"
+kind = "static"
+`
+
+func load(t testing.TB, overrides ...string) *scenario.Scenario {
+	return testkit.Must(scenario.Parse("s.toml", fmt.Appendf(nil, smallScenario, testkit.Write(t, "p.toml", smallProfile)), overrides))
+}
+
+func planned(t testing.TB, s *scenario.Scenario) (w *Workload, rows map[string]*Row, warnings string) {
+	p := testkit.Must(Run(t.Context(), s, Options{Jobs: 2}))
+	rows = map[string]*Row{}
+	for _, r := range p.Workloads[0].Rows {
+		rows[r.Strategy.Name] = r
+	}
+	return p.Workloads[0], rows, strings.Join(p.Warnings, "\n")
+}
+
+// bruteForce returns the fewest billed seconds that meet the SLO on a plain grid, for a static fleet and for an HPA.
+func bruteForce(s *scenario.Scenario, w *Workload) (static, hpa float64) {
+	try := func(strategy sim.Strategy, initial int) float64 {
+		r := testkit.Must(sim.Run(sim.Config{
+			Profile: s.Engines[0].Profile, Strategy: strategy, Initial: initial, Router: s.Router, SLO: w.SLO, Brief: true,
+		}, w.Trace))
+		if !r.Meets(w.SLO) {
+			return math.Inf(1)
+		}
+		return r.Seconds.Billed
+	}
+	static, hpa = math.Inf(1), math.Inf(1)
+	for n := 20; n >= 1; n-- {
+		static = min(static, try(sim.Static{Replicas: n}, n))
+	}
+	opening := int(math.Ceil(w.openingRate / w.Engines[0].Capacity.TokenRate))
+	for least := 1; float64(least) <= static/w.Trace.Span+0.5; least++ {
+		for _, window := range []float64{0, 60, 120, 300, 600, 900, 1800, 3600} {
+			for target := 1.0; target <= 64; target += math.Ceil(target / 24) {
+				hpa = min(hpa, try(sim.HPA{Target: target, Min: least, Max: 1000, ScaleDownWindow: window}, max(least, opening)))
+			}
+		}
+	}
+	return static, hpa
+}
+
+// tunedOverBruteForce returns the worse of the two strategies' ratios.
+func tunedOverBruteForce(t testing.TB, overrides ...string) float64 {
+	s := load(t, overrides...)
+	w, rows, _ := planned(t, s)
+	static, hpa := bruteForce(s, w)
+	if !rows["static"].MeetsSLO || !rows["hpa"].MeetsSLO || math.IsInf(static+hpa, 1) {
+		t.Fatalf("%v: the case should be feasible", overrides)
+	}
+	return max(rows["static"].Run.Seconds.Billed/static, rows["hpa"].Run.Seconds.Billed/hpa)
+}
+
+func TestTunedCostIsWithinTwoPercentOfBruteForce(t *testing.T) {
+	for _, overrides := range [][]string{
+		{"seed=1"},
+		{"seed=2", "engine.e.cold_start=28m"},
+		{"seed=3", "engine.e.cold_start=5s", "fleet.router=round-robin", "slo.worst_hour=0.97"},
+		{"seed=4", "workload.w.burstiness=2", "slo.attainment=0.9"},
+	} {
+		t.Run(overrides[0], func(t *testing.T) {
+			t.Parallel()
+			if ratio := tunedOverBruteForce(t, overrides...); ratio > 1.02 {
+				t.Errorf("the tuned cost is %.4f times the grid's", ratio)
+			}
+		})
+	}
+}
+
+// BenchmarkTuning reports the worst ratio of tuned cost to a brute-force grid's over 24 cases.
+func BenchmarkTuning(b *testing.B) {
+	for b.Loop() {
+		worst := 0.0
+		for i := range 24 {
+			worst = max(worst, tunedOverBruteForce(b, fmt.Sprint("seed=", 10+i),
+				"engine.e.cold_start="+[]string{"10s", "62s", "5m", "28m"}[i%4],
+				"slo.attainment="+[]string{"0.9", "0.99", "0.97"}[i%3],
+				"workload.w.generate.duration="+[]string{"2h", "12h"}[i/12], "workload.w.generate.daily=0.5",
+				"workload.w.generate.spikes_per_day=12", "workload.w.scale="+[]string{"1", "2"}[i/4%2]))
+		}
+		b.ReportMetric(worst, "worst-tuned/grid")
+	}
+}
+
+func TestGivenKnobsAreHeld(t *testing.T) {
+	_, rows, warnings := planned(t, load(t, "strategy.hpa.target=7.5", "strategy.hpa.scale_down_window=45s", "strategy.static.replicas=1"))
+	if s := rows["hpa"].Settings; s.Target != 7.5 || s.Window != 45 || !rows["hpa"].MeetsSLO {
+		t.Errorf("got %+v", s)
+	}
+	if r := rows["static"]; r.MeetsSLO || r.Bill.Annual.Dollars() != 2.5*8760 || !strings.Contains(warnings, "Raise replicas") {
+		t.Errorf("one replica costs %v, with warnings:\n%s", r.Bill.Annual, warnings)
+	}
+}
+
+func TestAnEffectivelyStaticRowLosesTies(t *testing.T) {
+	w, rows, _ := planned(t, load(t, "workload.w.scale=0.05"))
+	if w.Recommended() != rows["static"] || w.Baseline != rows["static"] || !rows["hpa"].EffectivelyStatic() ||
+		rows["hpa"].Bill.Annual != rows["static"].Bill.Annual {
+		t.Errorf("recommended %s; the HPA has %+v", w.Recommended().Label(), rows["hpa"].Settings)
+	}
+}
+
+func TestWhatCannotMeetTheSLOIsExplainedAndNeverRecommended(t *testing.T) {
+	const fixed = "workload.w.input_tokens=800"
+	for want, overrides := range map[string][]string{
+		// 20 ms and 0.2 ms a token pass 180 ms above 800 tokens, which is half of a normal distribution.
+		"50% of prompts miss the TTFT limit even on an idle replica": {"slo.ttft=180ms", "workload.w.input_tokens.distribution=normal", "workload.w.scale=20", "workload.w.generate.duration=30m", "strategy.hpa.target=4"},
+		"100% of requests miss the TPOT limit":                       {"slo.tpot=21ms", fixed},
+		"100% of requests are too large":                             {"workload.w.input_tokens=2000000000"},
+		"held to max = 1 replicas; raise max":                        {"strategy.static.max=1", "strategy.hpa.max=1"},
+		"A new replica takes 28 min to start; raise min":             {"engine.e.cold_start=28m", "strategy.hpa.min=1", "strategy.hpa.target=16", "strategy.static.replicas=1"},
+	} {
+		w, _, warnings := planned(t, load(t, overrides...))
+		if w.Recommended() != nil || !strings.Contains(warnings, want) {
+			t.Errorf("want no recommendation and %q, got:\n%s", want, warnings)
+		}
+	}
+}
+
+func TestTheOpeningFleetCoversTheFirstFiveMinutes(t *testing.T) {
+	s := load(t, "workload.w.generate={duration='1h', rate=5}", "strategy.hpa.target=9", "strategy.hpa.min=1",
+		"strategy.hpa.scale_down_window=0s", "strategy.static.replicas=10")
+	w, rows, _ := planned(t, s)
+	needed := 5 * 600 / w.Engines[0].Capacity.TokenRate
+	testkit.Near(t, "initial replicas", float64(rows["hpa"].Settings.Initial), needed+0.5, 0.15)
+	utilization, _ := rows["static"].Utilization()
+	testkit.Near(t, "utilization", utilization, needed/10, 0.03)
+}
+
+func TestCancellingStopsAPlan(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := Run(ctx, load(t), Options{Jobs: 2, Progress: func(float64) { cancel() }}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPastedSettingsReproduceARow(t *testing.T) {
+	_, tuned, _ := planned(t, load(t, "price.h100.reserved=1.5"))
+	overrides := []string{"price.h100.reserved=1.5"}
+	for name, row := range tuned {
+		for key, value := range row.Settings.Keys() {
+			overrides = append(overrides, fmt.Sprintf("strategy.%s.%s=%v", name, key, value))
+		}
+	}
+	_, pasted, _ := planned(t, load(t, overrides...))
+	for name, row := range pasted {
+		if row.Strategy.Tunes() || !reflect.DeepEqual(row.Run, tuned[name].Run) || row.Bill.Annual != tuned[name].Bill.Annual {
+			t.Errorf("%s: %v gives another result", name, overrides)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package sim
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/surgeplan/surgeplan/internal/testkit"
+	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+func TestMain(m *testing.M) { testkit.RunSeeded(m, 300) }
+
+var loose = SLO{TTFT: math.Inf(1), TPOT: math.Inf(1), Attainment: 0.99}
+
+// oneSlot serves one request at a time, at 10 ms a token.
+func oneSlot() *model.Profile {
+	return &model.Profile{GPUs: 1, Step: model.Step{BaseMS: 10}, Limits: model.Limits{MaxSequences: 1, MaxBatchTokens: 1000, KVTokens: 1e6}}
+}
+
+func TestOneSlotMatchesPollaczekKhinchine(t *testing.T) {
+	for name, c := range map[string]struct{ load, sd float64 }{
+		"M/D/1 light": {0.3, 0}, "M/D/1 heavy": {0.8, 0}, "M/G/1": {0.6, 80},
+	} {
+		// A request takes 1 s on average, so the rate is the load.
+		trace := testkit.Must(traces.Generate(traces.Shape{Duration: 1e6 / c.load, Rate: c.load},
+			traces.Options{Input: traces.Lengths{Mean: 10}, Output: traces.Lengths{Mean: 100, SD: c.sd}}))
+		r := testkit.Must(Run(Config{Profile: oneSlot(), Strategy: Static{1}, Initial: 1, SLO: loose}, trace))
+		wait := c.load * (1 + c.sd*c.sd/1e4) / (2 * (1 - c.load))
+		testkit.Near(t, name+": mean TTFT", r.TTFT.Mean, wait+0.01, 0.025)
+		testkit.Near(t, name+": mean latency", r.EndToEnd.Mean, wait+1, 0.02)
+		testkit.Near(t, name+": busy share", r.Seconds.Serving/r.Span, c.load, 0.005)
+		testkit.Near(t, name+": TPOT", r.TPOT.P99, 0.01, 1e-5)
+	}
+}
+
+func TestSustainedRateMatchesErlang(t *testing.T) {
+	sample := slices.Repeat([]traces.Request{{Input: 10, Output: 100}}, 200_000)
+	// In M/D/1 with a service of 1 s, P(wait <= t) = (1 - load) exp(load t) for t up to 1.
+	const load, wait = 0.4, 0.5
+	slo := SLO{TTFT: wait + 0.01, TPOT: 1, Attainment: (1 - load) * math.Exp(load*wait)}
+	c := testkit.Must(MeasureCapacity(oneSlot(), sample, slo, 0, 1))
+	testkit.Near(t, "request rate", c.RequestRate, load, 0.01)
+	testkit.Near(t, "token rate", c.TokenRate, 100*load, 0.01)
+	testkit.Near(t, "concurrency", c.Concurrency, load+load*load/(2*(1-load)), 0.02)
+
+	c = testkit.Must(MeasureCapacity(oneSlot(), sample, loose, math.Inf(1), 1))
+	testkit.Near(t, "rate with no limits", c.RequestRate, 1, 0.002)
+
+	c = testkit.Must(MeasureCapacity(oneSlot(), sample, SLO{TTFT: 1, TPOT: 0.009, Attainment: 0.99}, 0, 1))
+	if c.TokenRate != 0 || c.Alone.LateTPOT != 200_000 || c.Alone.LateTTFT != 0 {
+		t.Errorf("under a TPOT limit below the step: %+v", c)
+	}
+}
+
+func TestPercentilesMatchSorting(t *testing.T) {
+	random, h := rand.New(rand.NewPCG(1, 2)), new(histogram)
+	values, sum := make([]float64, 10_000), 0.0
+	for i := range values {
+		values[i] = math.Exp(2 * random.NormFloat64())
+		h.add(values[i])
+		sum += values[i]
+	}
+	slices.Sort(values)
+	got := h.summary()
+	testkit.Near(t, "mean", got.Mean, sum/10_000, 1e-12)
+	testkit.Near(t, "p50", got.P50, values[4999], 0.004)
+	testkit.Near(t, "p95", got.P95, values[9499], 0.004)
+	testkit.Near(t, "p99", got.P99, values[9899], 0.004)
+}
