@@ -33,9 +33,9 @@ type mooncake struct {
 }
 
 type blockRecord struct {
-	Timestamp *float64        `json:"timestamp"`
-	Input     *float64        `json:"input_length"`
-	Output    *float64        `json:"output_length"`
+	Timestamp *json.Number    `json:"timestamp"`
+	Input     *json.Number    `json:"input_length"`
+	Output    *json.Number    `json:"output_length"`
 	IDs       []json.Number   `json:"hash_ids"`
 	ChatID    json.RawMessage `json:"chat_id"`
 }
@@ -77,7 +77,7 @@ func (m *mooncake) next(r *Request) bool {
 	case errors.As(err, &syntax):
 		m.fail("this is not valid JSON (%v); write a record such as %s", err, mooncakeRecord)
 	case err != nil:
-		m.fail("the record is cut short or of another shape; write one such as %s", mooncakeRecord)
+		m.fail("the record is cut short, or has text in place of a number; write one such as %s", mooncakeRecord)
 	case record.Timestamp == nil || record.Input == nil || record.Output == nil:
 		m.fail("the record lacks timestamp, input_length or output_length; write one such as %s", mooncakeRecord)
 	default:
@@ -87,9 +87,10 @@ func (m *mooncake) next(r *Request) bool {
 }
 
 func (m *mooncake) request(record blockRecord) Request {
+	timestamp, _ := record.Timestamp.Float64() // one out of range is infinite, and caught below
 	if m.format == "" {
 		usualUnit := 1e-3
-		m.format, m.blockTokens, m.first = "mooncake", 512, *record.Timestamp
+		m.format, m.blockTokens, m.first = "mooncake", 512, timestamp
 		if record.ChatID != nil {
 			m.format, m.blockTokens, usualUnit = "bailian", 16, 1
 		}
@@ -98,10 +99,10 @@ func (m *mooncake) request(record blockRecord) Request {
 		}
 	}
 	r := Request{
-		At:    inSeconds(*record.Timestamp-m.first, m.unit),
+		At:    inSeconds(timestamp-m.first, m.unit),
 		Input: m.tokens("input_length", *record.Input), Output: m.tokens("output_length", *record.Output),
 	}
-	if math.Abs(r.At) > units.Longest {
+	if !(math.Abs(r.At) <= units.Longest) {
 		m.fail("the timestamp is over ten years from the first record's; mend it, or set time_unit (--time-unit)")
 	}
 	// A last block that is not full may go without an id.
@@ -123,8 +124,9 @@ func (m *mooncake) request(record blockRecord) Request {
 	return r
 }
 
-func (m *mooncake) tokens(field string, x float64) int {
-	if x < 0 || x > maxTokens || x != math.Trunc(x) {
+func (m *mooncake) tokens(field string, n json.Number) int {
+	x, err := n.Float64()
+	if err != nil || x < 0 || x > maxTokens || x != math.Trunc(x) {
 		m.fail("%s is %v; write a whole number from 0 to %d", field, x, maxTokens)
 		return 0
 	}

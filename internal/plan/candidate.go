@@ -86,8 +86,11 @@ func (c *candidate) withInitial(s scenario.Settings) scenario.Settings {
 	return s
 }
 
-// tickWork is the cost of a simulated second of autoscaling, as a share of a request's.
-const tickWork = 0.02
+// What a simulated second of autoscaling and a prefix block take to replay, against a plain request.
+const (
+	tickWork  = 0.02
+	blockWork = 0.6
+)
 
 func (c *candidate) replay(ctx context.Context, s scenario.Settings, brief bool, watch func(sim.Progress) error) (*sim.Result, error) {
 	var last sim.Progress
@@ -96,7 +99,7 @@ func (c *candidate) replay(ctx context.Context, s scenario.Settings, brief bool,
 		Profile: c.row.Engine.Profile, Strategy: s.Simulated(), Initial: c.withInitial(s).Initial,
 		Router: c.scenario.Router, Timeout: c.scenario.Timeout, SLO: c.workload.SLO, Brief: brief,
 		Watch: func(p sim.Progress) error {
-			c.work += float64(p.Offered-last.Offered) + tickWork*(p.Now-last.Now)
+			c.work += float64(p.Offered-last.Offered)*(1+blockWork*c.workload.meanBlocks) + tickWork*(p.Now-last.Now)
 			c.task.advance((p.Now - last.Now) / span)
 			if last = p; ctx.Err() != nil || watch == nil {
 				return ctx.Err()

@@ -44,8 +44,12 @@ func explainAlone(e *Engine, slo sim.SLO) string {
 		"raise tpot to over "+units.Duration(units.Round(max(e.Capacity.AloneTPOT, slo.TPOT)*1.05, 2)))
 	add(alone.TimedOut, " of prompts outlast the client's timeout", "raise fleet.timeout")
 	add(alone.TooLarge, " of requests are too large", "use a profile that holds more tokens")
-	return fmt.Sprintf("%s even on an idle replica, so more replicas cannot help. To mend it, %s; or lower attainment to under %s.",
-		strings.Join(causes, " and "), strings.Join(fixes, " and "), units.Attained(alone.Attainment()))
+	shares := "attainment"
+	if slo.WorstHour > alone.Attainment() {
+		shares = "attainment and worst_hour"
+	}
+	return fmt.Sprintf("%s even on an idle replica, so more replicas cannot help. To mend it, %s; or lower %s to under %s.",
+		strings.Join(causes, " and "), strings.Join(fixes, " and "), shares, units.Attained(alone.Attainment()))
 }
 
 func causes(r sim.Requests, timeout float64) string {

@@ -40,6 +40,7 @@ type Workload struct {
 
 	totals      traces.Totals
 	sample      []traces.Request
+	meanBlocks  float64
 	openingRate float64 // output tokens a second
 }
 
@@ -153,6 +154,9 @@ func inParallel(ctx context.Context, jobs int, tasks []func(context.Context) err
 func (w *Workload) prepare(ctx context.Context) (err error) {
 	if w.sample, err = w.Trace.Sample(sampleSize); err != nil {
 		return err
+	}
+	for _, r := range w.sample {
+		w.meanBlocks += float64(len(r.Blocks)) / sampleSize
 	}
 	if w.totals, err = w.Trace.Totals(ctx, math.Inf(1)); err != nil {
 		return err

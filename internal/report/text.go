@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 )
@@ -83,10 +84,7 @@ func layOut(align string, rows [][]string) (lines []string) {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, text := range row {
-			if textWidth(text) > widths[i] {
-				text, _ = cut(text, widths[i]-1)
-				text += "~"
-			}
+			text = shorten(text, widths[i])
 			if pad := strings.Repeat(" ", widths[i]-textWidth(text)); align[i] == 'r' {
 				cells[i] = pad + text
 			} else {
@@ -96,6 +94,19 @@ func layOut(align string, rows [][]string) (lines []string) {
 		lines = append(lines, strings.TrimRight(strings.Join(cells, "  "), " "))
 	}
 	return lines
+}
+
+// shorten takes out the middle of a name, since related names differ at their ends.
+func shorten(name string, room int) string {
+	if textWidth(name) <= room {
+		return name
+	}
+	head, tail := cut(name, room/3)
+	for textWidth(head)+1+textWidth(tail) > room {
+		_, size := utf8.DecodeRuneInString(tail)
+		tail = tail[size:]
+	}
+	return head + "~" + tail
 }
 
 // narrow takes from the widest name until the table fits.
