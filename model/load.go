@@ -41,6 +41,8 @@ func read(file *tomlfile.File, err error) (*Profile, error) {
 		Step:      readStep(root.Table("step")),
 		Limits:    readLimits(root.Table("limits")),
 		Scheduler: readScheduler(root.Table("scheduler")),
+
+		Provenance: readProvenance(root.Table("provenance")),
 	}
 	phases := root.Table("cold_start")
 	for _, phase := range p.ColdStart.Phases() {
@@ -76,7 +78,8 @@ func (s *Step) terms() []term {
 		{"base_ms", &s.BaseMS}, {"per_sequence_ms", &s.PerSequenceMS},
 		{"per_kv_token_ms", &s.PerKVTokenMS}, {"per_prefill_token_ms", &s.PerPrefillTokenMS},
 		{"per_sqrt_sequence_ms", &s.PerSqrtSequenceMS}, {"per_prefill_context_ms", &s.PerPrefillContextMS},
-		{"min_prefill_ms", &s.MinPrefillMS},
+		{"per_prefill_step_ms", &s.PerPrefillStepMS},
+		{"per_request_ms", &s.PerRequestMS}, {"per_request_token_ms", &s.PerRequestTokenMS},
 	}
 }
 
@@ -84,6 +87,10 @@ func readStep(t *tomlfile.Table) (s Step) {
 	t.Require("base_ms", "13.3")
 	for _, term := range s.terms() {
 		*term.ms = t.Float(term.key, 0, tomlfile.Between(0, 1e6))
+	}
+	curve := t.Floats("batch_curve_ms", len(s.BatchCurveMS), tomlfile.Between(0, 1e6))
+	for i := 0; i < len(s.BatchCurveMS) && len(curve) > 0; i++ {
+		s.BatchCurveMS[i] = curve[min(i, len(curve)-1)]
 	}
 	if s.BaseMS+s.PerSequenceMS+s.PerSqrtSequenceMS+s.PerKVTokenMS == 0 {
 		t.Fail("base_ms", "a decode step would take no time; use the milliseconds a token takes for one request alone")
@@ -120,6 +127,14 @@ func readScheduler(t *tomlfile.Table) Scheduler {
 		if t.Has(key) {
 			t.Fail(key, `has no effect here; set admission = "reserve-part" or remove it`)
 		}
+	}
+	return s
+}
+
+// Admitting returns the rules with another kind of admission, at its default settings.
+func (s Scheduler) Admitting(a Admission) Scheduler {
+	if s.Admission, s.ReserveTokens, s.ReserveRatio = a, 0, 0; a == ReservePart {
+		s.ReserveTokens, s.ReserveRatio = defaultReserveTokens, defaultReserveRatio
 	}
 	return s
 }

@@ -8,6 +8,7 @@ package model
 import (
 	"errors"
 	"math"
+	"math/bits"
 )
 
 // Profile is everything that the simulator knows of a replica.
@@ -19,6 +20,8 @@ type Profile struct {
 	Limits    Limits
 	Scheduler Scheduler
 	ColdStart ColdStart
+
+	Provenance Provenance
 }
 
 // Step is the cost of one engine step, which decodes a token for each of D
@@ -37,8 +40,27 @@ type Step struct {
 	PerSqrtSequenceMS float64
 	// PerPrefillContextMS multiplies, for each prefilled token, the tokens before it in its prompt.
 	PerPrefillContextMS float64
-	// MinPrefillMS is the least that a step with any prefill takes.
-	MinPrefillMS float64
+	// PerPrefillStepMS is added to a step with any prefill.
+	PerPrefillStepMS float64
+	// BatchCurveMS is added at a D of 1, 2, 4 and so on, and in a straight line between.
+	// It holds what kernels and graph sizes do to the smooth terms.
+	BatchCurveMS BatchCurve
+
+	// PerRequestMS, and PerRequestTokenMS for each prompt token, delay all of a request's
+	// tokens without occupying the engine, as HTTP and tokenising do.
+	PerRequestMS, PerRequestTokenMS float64
+}
+
+// BatchCurve has a value for each power of two from 1 to 1,024.
+type BatchCurve [11]float64
+
+// At interpolates the curve, which is flat below 1 and above 1,024.
+func (c *BatchCurve) At(batch int) float64 {
+	knot := bits.Len(uint(max(batch, 1))) - 1
+	if knot >= len(c)-1 {
+		return c[len(c)-1]
+	}
+	return c[knot] + (c[knot+1]-c[knot])*float64(max(batch, 1)-1<<knot)/float64(int(1)<<knot)
 }
 
 // Limits is what a replica can hold.
@@ -102,11 +124,11 @@ func (p *Profile) LargestRequest() (input, total int) {
 // Check reports a profile built in code that could not be simulated. Loaded profiles pass.
 func (p *Profile) Check() error {
 	s, l, c := p.Step, p.Limits, p.ColdStart
-	for _, x := range []float64{
-		s.BaseMS, s.PerSequenceMS, s.PerKVTokenMS, s.PerPrefillTokenMS,
-		s.PerSqrtSequenceMS, s.PerPrefillContextMS, s.MinPrefillMS,
-		c.Node, c.Image, c.Weights, c.Compile, c.Warmup, c.Other,
-	} {
+	values := append([]float64{c.Node, c.Image, c.Weights, c.Compile, c.Warmup, c.Other}, s.BatchCurveMS[:]...)
+	for _, term := range s.terms() {
+		values = append(values, *term.ms)
+	}
+	for _, x := range values {
 		if !(x >= 0) || math.IsInf(x, 1) {
 			return errors.New("model: step costs and cold-start phases must be finite and not negative")
 		}

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/surgeplan/surgeplan/internal/replica"
 	"github.com/surgeplan/surgeplan/model"
-	"github.com/surgeplan/surgeplan/sim/internal/replica"
 	"github.com/surgeplan/surgeplan/traces"
 )
 

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/surgeplan/surgeplan/internal/replica"
 	"github.com/surgeplan/surgeplan/model"
 	"github.com/surgeplan/surgeplan/sim/internal/autoscale"
-	"github.com/surgeplan/surgeplan/sim/internal/replica"
 )
 
 // DefaultTimeout is how long a client waits for a first token.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/surgeplan/surgeplan/internal/replica"
 	"github.com/surgeplan/surgeplan/sim/internal/autoscale"
-	"github.com/surgeplan/surgeplan/sim/internal/replica"
 )
 
 // member is a replica's place in the fleet.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"math"
 
+	"github.com/surgeplan/surgeplan/internal/replica"
 	"github.com/surgeplan/surgeplan/sim/internal/autoscale"
-	"github.com/surgeplan/surgeplan/sim/internal/replica"
 	"github.com/surgeplan/surgeplan/traces"
 )
 

@@ -2,9 +2,7 @@ package traces
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/surgeplan/surgeplan/internal/badinput"
 	"github.com/surgeplan/surgeplan/internal/table"
 )
 
@@ -38,26 +36,13 @@ func newCSVLog(rows *table.Reader, c *clock, r Reading) *csvLog {
 			rows.Fail(`%q suggests a series and the token columns a request log; set series = "rate", "count" or, `+
 				`if each row is one request, "none" (--series)`, rows.Header[i])
 		}
-		l.rejectMisspelt(l.input, f.input)
-		l.rejectMisspelt(l.output, f.output)
+		rows.RejectNear(f.input, f.output)
 		return l
 	}
 	if r.Series == "none" || len(valueColumns(rows, c)) == 0 {
 		return &csvLog{rows: rows, clock: c, format: csvFormats[0].name, input: -1, output: -1}
 	}
 	return nil
-}
-
-// rejectMisspelt keeps a slip in a header from passing as a log without that length.
-func (l *csvLog) rejectMisspelt(column int, name string) {
-	if column >= 0 {
-		return
-	}
-	for i, header := range l.rows.Header {
-		if _, near := badinput.Nearest(strings.TrimSpace(header), []string{name}); near && i != l.input && i != l.output {
-			l.rows.Fail("the column %q is not known; did you mean %q?", header, name)
-		}
-	}
 }
 
 func (l *csvLog) next(r *Request) bool {

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -26,6 +27,7 @@ type Reader struct {
 	Header []string // as written
 	Names  []string // the same through Name
 	Line   int      // of the current row; at first, of the header
+	Ragged bool     // a row may be wider than the header
 
 	file      *textfile.File
 	lines     *bufio.Scanner
@@ -121,6 +123,22 @@ func (r *Reader) Column(names ...string) int {
 	return -1
 }
 
+// RejectNear keeps a slip in the header from passing as a column that is absent.
+func (r *Reader) RejectNear(names ...string) {
+	var absent []string
+	for _, name := range names {
+		if !slices.Contains(r.Names, Name(name)) && len(name) > len("gpus") { // short names are near too much
+			absent = append(absent, name)
+		}
+	}
+	for i, header := range r.Header {
+		known := slices.ContainsFunc(names, func(name string) bool { return Name(name) == r.Names[i] })
+		if meant, near := badinput.Nearest(header, absent); near && !known && !strings.ContainsAny(header, "0123456789") {
+			r.Fail("the column %q is not known; did you mean %q?", header, meant)
+		}
+	}
+}
+
 // Next moves to the next row that is not blank. It returns false at the end or after a fault.
 func (r *Reader) Next() bool {
 	for r.err == nil && r.lines.Scan() {
@@ -142,7 +160,7 @@ func (r *Reader) Next() bool {
 		switch {
 		case width == 0, r.isHeader():
 			continue
-		case width > len(r.Header):
+		case width > len(r.Header) && !r.Ragged:
 			r.Fail("%d cells under a header of %d; put quotes around a cell that holds %q", width, len(r.Header), r.separator)
 		}
 		return r.err == nil

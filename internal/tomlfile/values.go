@@ -75,6 +75,36 @@ func (t *Table) Float(key string, fallback float64, r Range) float64 {
 	return fallback
 }
 
+// list returns the items under a key, each as a table that holds it alone, so that the usual getters check it.
+func (t *Table) list(key string, longest int) (items []*Table) {
+	value, given := t.get(key)
+	values, ok := value.([]any)
+	if given && (!ok || len(values) > longest) {
+		t.Fail(key, "must be a list of up to %d values, in square brackets", longest)
+		return nil
+	}
+	for _, item := range values {
+		items = append(items, &Table{file: t.file, path: t.path, label: t.label, values: map[string]any{key: item}, failed: t.failed})
+	}
+	return items
+}
+
+// Floats returns a list of numbers within a range.
+func (t *Table) Floats(key string, longest int, r Range) (all []float64) {
+	for _, item := range t.list(key, longest) {
+		all = append(all, item.Float(key, 0, r))
+	}
+	return all
+}
+
+// Strings returns a list of lines of text.
+func (t *Table) Strings(key string, longest int) (all []string) {
+	for _, item := range t.list(key, longest) {
+		all = append(all, item.String(key, ""))
+	}
+	return all
+}
+
 // Int returns a whole number within a range.
 func (t *Table) Int(key string, fallback int, r Range) int {
 	x := t.Float(key, float64(fallback), r)

@@ -49,7 +49,9 @@ func drawProfile(t *rapid.T) *model.Profile {
 		Step: model.Step{
 			BaseMS: ms("base", 10, 1, 7.3), PerSequenceMS: ms("sequence", 0, 1, 0.37), PerKVTokenMS: ms("kv", 0, 0.013, 0.5),
 			PerPrefillTokenMS: ms("prefill", 0, 1, 0.21), PerSqrtSequenceMS: ms("root", 0, 0.9),
-			PerPrefillContextMS: ms("context", 0, 0.003), MinPrefillMS: ms("floor", 0, 25),
+			PerPrefillContextMS: ms("context", 0, 0.003), PerPrefillStepMS: ms("prefill step", 0, 25),
+			BatchCurveMS: model.BatchCurve{0, ms("curve", 0, 3), 0, ms("curve", 0, 5)},
+			PerRequestMS: ms("request", 0, 4), PerRequestTokenMS: ms("request token", 0, 0.1),
 		},
 		Limits: model.Limits{
 			MaxSequences:   rapid.SampledFrom([]int{100, 1, 3, 8}).Draw(t, "sequences"),

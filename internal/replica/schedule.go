@@ -6,9 +6,9 @@ import (
 	"github.com/surgeplan/surgeplan/model"
 )
 
-// plan chooses the work that starts now: one step with prefill, or a run of decode steps.
-func (r *Replica) plan(now float64) {
-	r.run = decodeRun{}
+// Plan chooses the work that starts at the time of the last Finish: one step with prefill, or a run of decode steps.
+func (r *Replica) Plan() {
+	now := r.next
 	var work prefill
 	preempted := false
 	if r.rules.PrefillFirst {
@@ -16,15 +16,15 @@ func (r *Replica) plan(now float64) {
 	}
 	if work.tokens == 0 {
 		preempted = r.makeRoom()
-		r.run.batch = len(r.running)
+		r.run.batch, r.run.context = len(r.running), r.context
 		if !r.rules.PrefillFirst {
 			work = r.prefill(r.budget-r.run.batch, !preempted)
 		}
 	}
 	switch {
 	case work.tokens > 0:
-		r.run.steps = 1
-		r.next = now + r.cost.withPrefill(r.run.batch, r.context, work)
+		r.run.steps, r.run.start, r.run.prefill = 1, now, work
+		r.next = now + r.cost.withPrefill(r.run.batch, r.run.context, work)
 	case r.run.batch > 0:
 		r.startRun(now, preempted)
 	default:
@@ -45,7 +45,7 @@ func (r *Replica) startRun(now float64, preempted bool) {
 	r.run = r.cost.run(now, steps, r.run.batch, r.context)
 	r.next = r.run.end(steps)
 	if r.waiting.head != nil {
-		r.cutRun(r.waiting.head.At + r.timeout)
+		r.CutRun(r.waiting.head.At + r.timeout)
 	}
 }
 

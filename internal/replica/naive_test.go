@@ -152,8 +152,11 @@ func (n *naive) step() {
 	}
 	s := n.Step
 	ms := s.BaseMS + s.PerSequenceMS*float64(batch) + s.PerSqrtSequenceMS*math.Sqrt(float64(batch)) + s.PerKVTokenMS*float64(context)
+	knot := math.Floor(math.Log2(float64(max(batch, 1))))
+	above := float64(max(batch, 1))/math.Exp2(knot) - 1
+	ms += (1-above)*s.BatchCurveMS[int(knot)] + above*s.BatchCurveMS[int(knot)+1]
 	if prefilled > 0 {
-		ms = max(s.MinPrefillMS, ms+s.PerPrefillTokenMS*float64(prefilled)+s.PerPrefillContextMS*float64(prefillContext))
+		ms += s.PerPrefillStepMS + s.PerPrefillTokenMS*float64(prefilled) + s.PerPrefillContextMS*float64(prefillContext)
 	}
 	n.now += ms / 1000
 	n.emit()
@@ -235,7 +238,8 @@ func (n *naive) emit() {
 			n.release(j, j.Input+1)
 			n.end(j, TimedOut)
 		} else if j.emitted == j.Output {
-			j.Last = n.now
+			delay := (n.Step.PerRequestMS + n.Step.PerRequestTokenMS*float64(j.Input)) / 1000
+			j.First, j.Last = j.First+delay, n.now+delay
 			n.release(j, j.Input+j.Output)
 			n.end(j, Completed)
 		}

@@ -5,8 +5,8 @@ package replica
 import (
 	"math"
 
+	"github.com/surgeplan/surgeplan/internal/replica/internal/prefix"
 	"github.com/surgeplan/surgeplan/model"
-	"github.com/surgeplan/surgeplan/sim/internal/prefix"
 	"github.com/surgeplan/surgeplan/traces"
 )
 
@@ -45,8 +45,25 @@ type sequence struct {
 // prompt is what must be prefilled: after a preemption, that includes the output so far.
 func (s *sequence) prompt() int { return s.Input + s.emitted }
 
+// Work is some steps of one batch.
+type Work struct {
+	Seconds        float64
+	Steps, Batch   int
+	Context        int // K at the first step
+	Prefill        int
+	PrefillContext float64 // summed over those tokens: the tokens before each in its prompt
+}
+
+// Observer watches a replica from inside. It is told of work before the tokens that the work gives.
+type Observer interface {
+	Worked(Work)
+	FirstToken(*Outcome)
+}
+
 // Replica is driven from outside: call Advance whenever the time reaches Next.
 type Replica struct {
+	Observer Observer // optional
+
 	cost               stepCost
 	rules              model.Scheduler
 	slots, budget      int
@@ -79,7 +96,7 @@ type Replica struct {
 // neither keep the Outcome nor call the replica. timeout may be infinite.
 func New(p *model.Profile, timeout float64, done func(*Outcome)) *Replica {
 	r := &Replica{
-		cost: newStepCost(p.Step), rules: p.Scheduler, timeout: timeout, done: done, next: math.Inf(1),
+		cost: newStepCost(&p.Step), rules: p.Scheduler, timeout: timeout, done: done, next: math.Inf(1),
 		slots: min(p.Limits.MaxSequences, p.Limits.MaxBatchTokens), budget: p.Limits.MaxBatchTokens,
 		capacity: p.Limits.KVTokens,
 	}
@@ -92,6 +109,14 @@ func (r *Replica) Next() float64 { return r.next }
 
 // Load returns the requests running or waiting.
 func (r *Replica) Load() int { return r.load }
+
+// Held returns the KV tokens held or reserved once the current work is done.
+func (r *Replica) Held() int {
+	if r.grows() {
+		return r.used + max(r.run.steps-1, 0)*r.run.batch
+	}
+	return r.used
+}
 
 // Preemptions counts the times that a request lost its memory.
 func (r *Replica) Preemptions() int64 { return r.preemptions }
@@ -128,12 +153,12 @@ func (r *Replica) Submit(request *traces.Request, now float64) {
 	case math.IsInf(r.next, 1):
 		r.next = now // not planned yet, so that others of the same instant join the step
 	case first:
-		r.cutRun(now)
+		r.CutRun(now)
 	}
 }
 
-// cutRun ends the current run of decode steps at the first boundary from a time on.
-func (r *Replica) cutRun(at float64) {
+// CutRun ends the current run of decode steps at the first boundary from a time on.
+func (r *Replica) CutRun(at float64) {
 	if r.run.steps > 1 && at < r.next {
 		r.run.steps = r.run.stepsUntil(at)
 		r.next = r.run.end(r.run.steps)
@@ -142,11 +167,20 @@ func (r *Replica) cutRun(at float64) {
 
 // Advance completes the steps that end at Next, and starts the following ones.
 func (r *Replica) Advance() {
+	r.Finish()
+	r.Plan()
+}
+
+// Finish is the first half of Advance. A request submitted before Plan joins the next step.
+func (r *Replica) Finish() {
 	now := r.next
+	if run := &r.run; r.Observer != nil && run.steps > 0 {
+		r.Observer.Worked(Work{now - run.start, run.steps, run.batch, run.context, run.prefill.tokens, run.prefill.context})
+	}
 	r.finishDecodes(now)
 	r.finishPrefills(now)
 	r.dropExpired(now)
-	r.plan(now)
+	r.run = decodeRun{}
 }
 
 func (r *Replica) finishDecodes(now float64) {
@@ -173,6 +207,9 @@ func (r *Replica) finishPrefills(now float64) {
 				r.end(s, TimedOut)
 				continue
 			}
+			if r.Observer != nil {
+				r.Observer.FirstToken(&s.Outcome)
+			}
 		}
 		r.emitted++
 		if s.emitted++; s.emitted == s.Output {
@@ -198,7 +235,8 @@ func (r *Replica) dropExpired(now float64) {
 }
 
 func (r *Replica) complete(s *sequence, now float64) {
-	s.Last = now
+	delay := r.cost.perRequest + r.cost.perRequestToken*float64(s.Input)
+	s.First, s.Last = s.First+delay, now+delay
 	r.release(s, s.Input+s.Output, s.Input+s.Output)
 	r.end(s, Completed)
 }

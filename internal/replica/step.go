@@ -8,35 +8,42 @@ import (
 
 // stepCost is a model.Step in seconds.
 type stepCost struct {
-	base, perSequence, perRoot, perKV    float64
-	perPrefill, perContext, prefillFloor float64
+	base, perSequence, perRoot, perKV      float64
+	perPrefill, perContext, perPrefillStep float64
+	perRequest, perRequestToken            float64
+	curveMS                                *model.BatchCurve // nil when it is all zeros
 }
 
-func newStepCost(s model.Step) stepCost {
-	return stepCost{
+func newStepCost(s *model.Step) stepCost {
+	c := stepCost{
 		base: s.BaseMS / 1e3, perSequence: s.PerSequenceMS / 1e3, perRoot: s.PerSqrtSequenceMS / 1e3,
 		perKV: s.PerKVTokenMS / 1e3, perPrefill: s.PerPrefillTokenMS / 1e3,
-		perContext: s.PerPrefillContextMS / 1e3, prefillFloor: s.MinPrefillMS / 1e3,
+		perContext: s.PerPrefillContextMS / 1e3, perPrefillStep: s.PerPrefillStepMS / 1e3,
+		perRequest: s.PerRequestMS / 1e3, perRequestToken: s.PerRequestTokenMS / 1e3,
 	}
+	if s.BatchCurveMS != (model.BatchCurve{}) {
+		c.curveMS = &s.BatchCurveMS
+	}
+	return c
 }
 
 func (c *stepCost) decode(batch, context int) float64 {
-	if batch == 0 {
-		return c.base
-	}
 	seconds := c.base + c.perSequence*float64(batch) + c.perKV*float64(context)
 	if c.perRoot > 0 {
 		seconds += c.perRoot * math.Sqrt(float64(batch))
+	}
+	if c.curveMS != nil {
+		seconds += c.curveMS.At(batch) * 1e-3
 	}
 	return seconds
 }
 
 func (c *stepCost) withPrefill(batch, context int, work prefill) float64 {
-	return max(c.prefillFloor, c.decode(batch, context)+c.perPrefill*float64(work.tokens)+c.perContext*work.context)
+	return c.decode(batch, context) + c.perPrefillStep + c.perPrefill*float64(work.tokens) + c.perContext*work.context
 }
 
 func (c *stepCost) run(start float64, steps, batch, context int) decodeRun {
-	return decodeRun{steps: steps, batch: batch, start: start, first: c.decode(batch, context), rise: c.perKV * float64(batch)}
+	return decodeRun{steps: steps, batch: batch, context: context, start: start, first: c.decode(batch, context), rise: c.perKV * float64(batch)}
 }
 
 // prefill is the prompt work of one step.
@@ -52,8 +59,9 @@ func (p *prefill) add(from, tokens int) {
 
 // decodeRun is steps of one batch. Each adds a token to every sequence, so their times are an arithmetic series.
 type decodeRun struct {
-	steps, batch       int
-	start, first, rise float64
+	steps, batch, context int
+	start, first, rise    float64
+	prefill               prefill // if it has any, the run is one step
 }
 
 func (d *decodeRun) end(steps int) float64 {

@@ -1,0 +1,115 @@
+package bench
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+const (
+	// leastRequests is how many a replay averages over, by repeating a shorter run with other draws.
+	leastRequests = 240
+	// A longer open loop is replayed as openRequests in a steady state, and a longer closed one is cut to closedRequests.
+	openRequests   = 1200
+	closedRequests = 6000
+)
+
+// DefaultTool is what is assumed of a load tool when nothing else is known.
+var DefaultTool = model.LoadTool{Rounds: 10, Burstiness: 1}
+
+// Load is a point's load with nothing left unknown. Loads that are equal replay alike.
+type Load struct {
+	model.Point // without its metrics
+	MissedSteps int
+	steady      bool // leave out the ramps at both ends
+}
+
+// Resolve fills in what a point does not say of its load.
+func Resolve(p model.Point, tool model.LoadTool) Load {
+	p.Metrics, p.Place, p.PrefixGroups = model.Metrics{}, "", max(p.PrefixGroups, 1)
+	if !p.HasSpread {
+		p.InputSD, p.OutputSD, p.HasSpread = tool.Spread*(p.Input-p.Prefix), tool.Spread*(p.Output-1), true
+	}
+	l := Load{Point: p}
+	if p.Rate > 0 {
+		l.Burstiness = cmp.Or(p.Burstiness, tool.Burstiness)
+		if l.steady = p.Requests == 0 || p.Requests > 2*openRequests; l.steady {
+			l.Requests = openRequests
+		}
+		return l
+	}
+	l.Burstiness, l.Requests = 0, min(cmp.Or(p.Requests, tool.Rounds*p.Concurrency), max(closedRequests, 3*p.Concurrency))
+	if p.Concurrency > 1 {
+		l.MissedSteps = tool.MissedSteps
+	}
+	return l
+}
+
+// runs is how many times a load is replayed.
+func (l *Load) runs() int {
+	if l.Rate == 0 && l.InputSD == 0 && l.OutputSD == 0 && l.PrefixGroups == 1 {
+		return 1
+	}
+	return (leastRequests + l.Requests - 1) / l.Requests
+}
+
+// quantile is uniform, as most load tools draw lengths, or log-normal where that could go below zero.
+func quantile(mean, sd, q float64) float64 {
+	if reach := math.Sqrt(3) * sd; reach < mean || sd == 0 {
+		return mean + reach*(2*q-1)
+	}
+	variance := math.Log1p(sd * sd / (mean * mean))
+	return mean * math.Exp(math.Sqrt(variance)*distuv.UnitNormal.Quantile(q)-variance/2)
+}
+
+// Largest bounds the input and the output of the load's requests.
+func (l *Load) Largest() (input, output int) {
+	q := 1 - 0.5/float64(l.Requests*l.runs())
+	return int(math.Ceil(l.Prefix + quantile(l.Input-l.Prefix, l.InputSD, q))), int(math.Ceil(quantile(l.Output, l.OutputSD, q)))
+}
+
+// lengths draws evenly spaced quantiles in a random order, so that their mean is the one asked for.
+func lengths(n int, offset, mean, sd float64, random *rand.Rand) []int {
+	all, owed := make([]int, n), 0.0
+	for i := range all {
+		owed += offset + quantile(mean, sd, (float64(i)+0.5)/float64(n))
+		all[i] = int(owed + 0.5)
+		owed -= float64(all[i])
+	}
+	random.Shuffle(n, func(i, j int) { all[i], all[j] = all[j], all[i] })
+	return all
+}
+
+// requests returns those of all the runs, without times.
+func (l *Load) requests(random *rand.Rand) []traces.Request {
+	all := make([]traces.Request, l.Requests*l.runs())
+	inputs, outputs := lengths(len(all), l.Prefix, l.Input-l.Prefix, l.InputSD, random), lengths(len(all), 0, l.Output, l.OutputSD, random)
+	groups := make([]traces.Block, min(l.PrefixGroups, len(all)))
+	for i := range groups {
+		groups[i] = traces.Block{Key: uint64(i), Tokens: int(l.Prefix)}
+	}
+	for i := range all {
+		all[i] = traces.Request{Input: max(inputs[i], int(l.Prefix), 1), Output: max(outputs[i], 1)}
+		if l.Prefix >= 1 {
+			all[i].Blocks = groups[random.IntN(len(groups)):][:1]
+		}
+	}
+	return all
+}
+
+// schedule gives an open loop's requests their times, which keep its rate exactly.
+func (l *Load) schedule(requests []traces.Request, random *rand.Rand) {
+	shape := 1 / (l.Burstiness * l.Burstiness)
+	gaps, sum := distuv.Gamma{Alpha: shape, Beta: shape, Src: random}, math.SmallestNonzeroFloat64
+	for i := range requests {
+		requests[i].At, sum = sum, sum+gaps.Rand()
+	}
+	for i := range requests {
+		requests[i].At = requests[i].At / sum * float64(len(requests)) / l.Rate
+	}
+}

@@ -1,0 +1,119 @@
+package hardware
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/model"
+)
+
+// What real engines reach of a data sheet, in round numbers chosen on the measured sets.
+var (
+	bandwidthShare = 0.8
+	computeShare   = 0.55
+	layerMS        = 0.045 // kernel launches
+	exchangeMS     = 0.015 // more for each layer and doubling of the GPUs
+	linkTB         = 0.3   // a second, between GPUs
+	memoryShare    = 0.9
+	reservedBytes  = 2e9 // on each GPU, for activations and graphs
+)
+
+// Precisions lists the usual names of weight formats.
+var Precisions = []string{"bf16", "fp16", "fp8", "int8", "fp4", "awq", "gptq", "int4"}
+
+// bitsOf returns the bits that a precision stores and computes with.
+func bitsOf(precision string) (stored, computed float64) {
+	has := func(parts ...string) (found bool) {
+		for _, part := range parts {
+			found = found || strings.Contains(strings.ToLower(precision), part)
+		}
+		return found
+	}
+	switch {
+	case has("fp4"):
+		return 4.5, 4 // with their scales
+	case has("awq", "gptq", "int4", "w4"):
+		return 4.25, 16
+	case has("fp8", "int8", "w8"):
+		return 8, 8
+	}
+	return 16, 16
+}
+
+// Deployment is a model on some GPUs, split by tensor parallelism.
+type Deployment struct {
+	Architecture
+	GPU    GPU
+	GPUs   int
+	KVBits float64 // zero for 16
+}
+
+// WeightBytes is the size of the weights. Embeddings stay at 16 bits.
+func (d Deployment) WeightBytes() float64 {
+	shared, experts, embeddings := d.parameters()
+	stored, _ := bitsOf(d.Precision)
+	return (shared+experts)*stored/8 + 2*embeddings
+}
+
+// kvBytes is a token's cache on all the GPUs. Each holds whole heads, so some may be copies.
+func (d Deployment) kvBytes() float64 {
+	values := 2 * d.HeadSize * max(d.KVHeads, float64(d.GPUs))
+	if d.LatentKV > 0 {
+		values = d.LatentKV * float64(d.GPUs)
+	}
+	return max(d.Layers-d.WindowLayers, 1) * values * cmp.Or(d.KVBits, 16) / 8
+}
+
+// KVTokens is what fits in the memory that the weights leave. It is not positive if they do not fit.
+func (d Deployment) KVTokens() int {
+	free := float64(d.GPUs)*(d.GPU.MemoryGiB*(1<<30)*memoryShare-reservedBytes) - d.WeightBytes()
+	return int(free / d.kvBytes())
+}
+
+// readMS is the time at peak bandwidth to read the weights that a batch needs.
+func (d Deployment) readMS(batch float64) float64 {
+	shared, experts, _ := d.parameters()
+	if d.Experts > 0 {
+		experts *= 1 - math.Pow(1-d.ActiveExperts/d.Experts, batch)
+	}
+	stored, _ := bitsOf(d.Precision)
+	return ((shared+experts)*stored/8 + 2*d.Vocabulary*d.Hidden) / (float64(d.GPUs) * d.GPU.BandwidthTB * 1e9)
+}
+
+// LeastStepMS is a bound that no step can beat: reading the weights once.
+func (d Deployment) LeastStepMS() float64 { return d.readMS(1) }
+
+// Step is the roofline's cost of a step: memory traffic for decoding, and arithmetic for prefill.
+func (d Deployment) Step() model.Step {
+	gpus := float64(d.GPUs)
+	shared, experts, _ := d.parameters()
+	if d.Experts > 0 {
+		experts *= d.ActiveExperts / d.Experts
+	}
+	_, computed := bitsOf(d.Precision)
+	if computed < d.GPU.NarrowestBits {
+		computed = 16
+	}
+	flopsPerMS := gpus * d.GPU.TFLOPS * 1e9 * computeShare
+	// Each layer sums the GPUs' activations twice.
+	exchange := 2 * d.Layers * 2 * d.Hidden * 2 * (gpus - 1) / gpus / (linkTB * 1e9)
+	token := 2*(shared+experts)/(flopsPerMS*16/computed) + exchange
+	s := model.Step{
+		BaseMS:        d.readMS(1)/bandwidthShare + d.Layers*(layerMS+exchangeMS*math.Log2(gpus)),
+		PerSequenceMS: token / 2, PerPrefillTokenMS: token, // half of a small batch's arithmetic hides behind its reads
+		PerKVTokenMS:        d.kvBytes() / (gpus * d.GPU.BandwidthTB * 1e9 * bandwidthShare),
+		PerPrefillContextMS: 4 * (d.Layers - d.WindowLayers) * d.Heads * d.HeadSize / flopsPerMS,
+	}
+	for i := range s.BatchCurveMS {
+		s.BatchCurveMS[i] = (d.readMS(math.Exp2(float64(i))) - d.readMS(1)) / bandwidthShare
+	}
+	return s
+}
+
+// ColdStart assumes a gigabyte of weights a second from a local disk, and a minute for the rest. That is
+// about what vLLM's first launch of Qwen3-32B took in llm-d's vllm-cold-start-playground.
+// A model that is not known is taken to be of that size.
+func (d Deployment) ColdStart() model.ColdStart {
+	return model.ColdStart{Weights: math.Ceil(cmp.Or(d.WeightBytes()/1e9, 60)), Warmup: 60}
+}

@@ -1,0 +1,113 @@
+package model
+
+import "errors"
+
+// Provenance says where a profile's numbers came from. Whatever is not known is zero.
+type Provenance struct {
+	EngineVersion, Precision string
+	Date, Source             string // of the measurements
+
+	Throughput, KVCapacity, ColdStart Origin
+
+	Range    Range
+	Error    Errors // on points that the fit did not see
+	LoadTool *LoadTool
+	Notes    []string
+	Points   []Point
+}
+
+// Origin is how a number was come by.
+type Origin string
+
+// The origins, from the most trusted.
+const (
+	Probed   Origin = "probed"   // measured by surgeplan on a live engine
+	Imported Origin = "imported" // from another tool's measurements, or given by the user
+	Quoted   Origin = "quoted"   // from a publication's summary
+	Assumed  Origin = "assumed"  // estimated, not measured
+)
+
+// Range is what the measurements cover, each as its least and its most.
+type Range struct {
+	Batch         [2]float64 // requests decoding at once
+	Input, Output [2]float64
+	// KVTokens is the most that were held at once, and so a lower bound on the capacity.
+	KVTokens float64
+}
+
+// Errors is how far predictions are from measurements, as shares of the measured values.
+type Errors struct {
+	Points                           int
+	TTFT, TPOT, EndToEnd, Throughput Error
+}
+
+// Error summarises absolute errors. Count is zero if the metric was not measured.
+type Error struct {
+	Count        int
+	Median, Mean float64
+}
+
+// LoadTool is how a benchmark sent its requests, for points that do not say. It
+// changes what a benchmark sees and not what a replica does, so plans never use it.
+type LoadTool struct {
+	Rounds      int     // requests for each client of a closed loop
+	Spread      float64 // the coefficient of variation of the lengths
+	MissedSteps int     // that start between a client's last token and its next request
+	Burstiness  float64 // the coefficient of variation of an open loop's gaps
+}
+
+// Point is one measurement of a replica under a steady load. Whatever is not known is zero.
+type Point struct {
+	Concurrency   int     // clients of a closed loop
+	Rate          float64 // or requests a second of an open one
+	Input, Output float64 // mean tokens
+	Prefix        float64 // tokens of the input that are shared
+	PrefixGroups  int     // distinct prefixes
+	Requests      int
+	Burstiness    float64 // as in LoadTool
+	// InputSD and OutputSD hold only if HasSpread, since zero is a fixed length.
+	InputSD, OutputSD float64
+	HasSpread         bool
+
+	Metrics
+	Place string // its file and line, for messages
+}
+
+// Metrics is what a benchmark reports. Latencies are means.
+type Metrics struct {
+	TTFTMS, TPOTMS  float64
+	TokensPerSecond float64 // output, of the whole replica
+}
+
+// EndToEndMS is the latency of a request of the given output, or zero if a part of it is not known.
+func (m Metrics) EndToEndMS(output float64) float64 {
+	if m.TTFTMS <= 0 || m.TPOTMS <= 0 && output > 1 {
+		return 0
+	}
+	return m.TTFTMS + m.TPOTMS*(output-1)
+}
+
+// Limits on a Point, far above real benchmarks, which keep its replay short.
+const (
+	maxClients     = 20_000
+	maxPointTokens = 10_000_000
+)
+
+// Check reports a point whose load could not be replayed.
+func (p *Point) Check() error {
+	switch {
+	case (p.Concurrency > 0) == (p.Rate > 0):
+		return errors.New("give either concurrency, for a closed loop, or rate, for an open one")
+	case p.Concurrency < 0 || p.Concurrency > maxClients || p.Rate != 0 && !(p.Rate >= 1e-6 && p.Rate <= 1e6):
+		return errors.New("the load is out of range; use a concurrency of up to 20,000, or a rate of up to a million a second")
+	case !(min(p.Input, p.Output) >= 1 && max(p.Input, p.Output) <= maxPointTokens):
+		return errors.New("input_tokens and output_tokens must be from 1 to ten million; give the mean for one request")
+	case !(p.Prefix >= 0 && p.Prefix <= p.Input) || p.PrefixGroups < 0:
+		return errors.New("prefix_tokens is part of input_tokens, so make it no longer")
+	case !(min(p.InputSD, p.OutputSD) >= 0 && p.InputSD <= 10*p.Input && p.OutputSD <= 10*p.Output):
+		return errors.New("a length's standard deviation must be from zero to ten times its mean")
+	case p.Requests < 0 || p.Burstiness != 0 && !(p.Burstiness >= 0.01 && p.Burstiness <= 10):
+		return errors.New("requests must not be negative, and burstiness must be from 0.01 to 10")
+	}
+	return nil
+}
