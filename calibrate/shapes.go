@@ -9,7 +9,7 @@ import (
 	"github.com/surgeplan/surgeplan/model"
 )
 
-var ruleDoubt, budgetDoubt, kvDoubt = 5.0, 3.0, 2.0
+const ruleDoubt, budgetDoubt, kvDoubt = 5.0, 3.0, 2.0
 
 // doubt is how much better, in log likelihood, a shape must fit before it is believed over the usual one.
 func (s *search) doubt(shape shape) (doubt float64) {
@@ -70,38 +70,29 @@ func vary[T any](from shape, values []T, set func(*shape, T)) (shapes []shape) {
 
 func (s *search) any(holds func(model.Point) bool) bool { return slices.ContainsFunc(s.points, holds) }
 
+// loadTools tries each spread with each value of one other unknown, since the spread decides
+// whether clients stay in step, and so how all the rest acts.
 func (s *search) loadTools() []shape {
-	shapes := []shape{s.best.shape}
-	cross := func(unknown bool, count int, set func(*shape, int)) {
-		if !unknown {
-			return
-		}
-		var all []shape
-		for _, one := range shapes {
-			for i := range count {
-				set(&one, i)
-				all = append(all, one)
-			}
-		}
-		shapes = all
+	bySpread := []shape{s.best.shape}
+	if s.any(func(p model.Point) bool { return !p.HasSpread }) {
+		bySpread = vary(s.best.shape, []float64{0, 0.02, 0.065, 0.15, 0.29}, func(to *shape, x float64) { to.Spread = x })
 	}
-	// The spread decides whether clients stay in step, and so how all the rest acts.
-	spreads, rounds := []float64{0, 0.02, 0.065, 0.15, 0.29}, []int{1, 2, 3, 4, 5, 7, 10, 20}
-	cross(s.any(func(p model.Point) bool { return !p.HasSpread }), len(spreads), func(to *shape, i int) { to.Spread = spreads[i] })
-	bySpread := shapes
-	cross(s.any(func(p model.Point) bool { return p.Concurrency > 1 && p.Requests == 0 }), len(rounds), func(to *shape, i int) { to.Rounds = rounds[i] })
-	all := shapes
-	shapes = bySpread
-	cross(s.any(func(p model.Point) bool { return p.Concurrency > 1 }), 3, func(to *shape, i int) { to.MissedSteps = i })
-	all = append(all, shapes...)
-	shapes = bySpread
-	cross(s.any(func(p model.Point) bool { return p.Rate > 0 && p.Burstiness == 0 }), 2, func(to *shape, i int) { to.Burstiness = []float64{1, 0.01}[i] })
-	for _, one := range shapes {
-		if !slices.Contains(all, one) {
-			all = append(all, one)
+	shapes := slices.Clone(bySpread)
+	add := func(more []shape) {
+		shapes = append(shapes, slices.DeleteFunc(more, func(one shape) bool { return slices.Contains(shapes, one) })...)
+	}
+	for _, from := range bySpread {
+		if s.any(func(p model.Point) bool { return p.Concurrency > 1 && p.Requests == 0 }) {
+			add(vary(from, []int{1, 2, 3, 4, 5, 7, 10, 20}, func(to *shape, n int) { to.Rounds = n }))
+		}
+		if s.any(func(p model.Point) bool { return p.Concurrency > 1 }) {
+			add(vary(from, []int{0, 1, 2}, func(to *shape, n int) { to.MissedSteps = n }))
+		}
+		if s.any(func(p model.Point) bool { return p.Rate > 0 && p.Burstiness == 0 }) {
+			add(vary(from, []float64{1, 0.01}, func(to *shape, x float64) { to.Burstiness = x }))
 		}
 	}
-	return all
+	return shapes
 }
 
 func (s *search) budgets() (shapes []shape) {
@@ -137,7 +128,7 @@ func (s *search) rules() []shape {
 // queued lists the points at which requests may have waited for room.
 func (s *search) queued() []model.Point {
 	return slices.DeleteFunc(slices.Clone(s.points), func(p model.Point) bool {
-		return p.TTFTMS < 0.02*stepMS(p)*p.Output && p.TPOTMS > 0 || p.TTFTMS < 20*stepMS(p) && p.TPOTMS > 0
+		return p.TTFTMS < stepMS(p)*max(20, 0.02*p.Output)
 	})
 }
 

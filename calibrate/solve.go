@@ -20,7 +20,7 @@ const (
 var usualError = [metricCount]float64{ttft: 0.08, tpot: 0.02, perToken: 0.03}
 
 // freedom is that of the Student's t distribution of the errors, whose heavy tails keep one bad row from pulling the fit.
-var freedom = 3.0
+const freedom = 2.0
 
 // observation is one measured metric with a model of it: log(predicted / measured) = offset + gain * log(terms . counts).
 // In a closed loop the gain is 1 and the model is exact. In an open one slower steps also lengthen the queue,

@@ -74,7 +74,14 @@ func (c coverage) fitted() [bench.Curve]bool {
 	}
 }
 
-var curveShare, sqrtShare, requestMS, requestTokenMS, kvShare = 0.04, 0.5, 30.0, 0.01, 0.7
+// The spreads of the optional terms' priors.
+const (
+	curveShare     = 0.04 // of a step, for each doubling of the batch
+	sqrtShare      = 0.5  // of the slowest step
+	kvShare        = 0.7  // of the roofline's value
+	requestMS      = 30
+	requestTokenMS = 0.03
+)
 
 // priorFor centres the terms on the roofline, where there is one, and returns a first guess too.
 func priorFor(points []model.Point, roofline bench.Terms) (p prior, guess bench.Terms) {

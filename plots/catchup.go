@@ -43,16 +43,15 @@ func (u CatchUp) Draw() (Images, error) {
 	}
 	unit, name := timeUnit(end)
 	p := newPlot(name+" after the scale-up", u.YLabel)
-	colours := []color.RGBA{blue, red, green, orange, pink, sky, grey}
 	dashes := [][]vg.Length{nil, {7, 3}, {2, 2}}
 	var keys []key
 	for i, r := range u.Ramps {
 		top = max(top, r.Rate*(end-r.Start))
-		keys = append(keys, key{r.Name, draw.LineStyle{Color: colours[i%len(colours)], Width: 1.8, Dashes: dashes[i%len(dashes)]}})
+		keys = append(keys, key{name: r.Name, LineStyle: draw.LineStyle{Color: lineColour(i), Width: 1.8, Dashes: dashes[i%len(dashes)]}})
 	}
 	spike := rgb(0xfbe3dc)
 	if u.MeanSpike > 0 {
-		keys = append(keys, key{"mean spike, " + units.Duration(u.MeanSpike), draw.LineStyle{Color: spike}})
+		keys = append(keys, key{name: "mean spike, " + units.Duration(u.MeanSpike), LineStyle: draw.LineStyle{Color: spike}})
 	}
 	p.Add(layer(func(c draw.Canvas, x, _ func(float64) vg.Length) {
 		c.FillPolygon(spike, box(x(0), c.Min.Y, x(u.MeanSpike/unit), c.Max.Y))
@@ -66,7 +65,7 @@ func (u CatchUp) Draw() (Images, error) {
 	}))
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, end/unit, 0, 1.05*top
 	p.Y.Tick.Marker = roundTicks{write: short}
-	return render(p, u.Heading, keys, 310)
+	return render(u.Heading, keys, 310, p)
 }
 
 // markBreakevens numbers each point and lists them in the top left corner, which the ramps leave empty.

@@ -31,6 +31,10 @@ var (
 	ink, grey, faint  = rgb(0x222222), rgb(0x666666), rgb(0xe4e4e4)
 )
 
+func lineColour(i int) color.RGBA {
+	return []color.RGBA{blue, red, green, orange, pink, sky, grey}[i%7]
+}
+
 func rgb(hex uint32) color.RGBA {
 	return color.RGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 0xff}
 }
@@ -41,10 +45,11 @@ type Images struct{ SVG, PNG []byte }
 // Heading is the text above a chart.
 type Heading struct{ Title, Subtitle string }
 
-// key is an entry of a legend: a filled box, or a line if it has a width.
+// key is an entry of a legend: a dot, a line if it has a width, or else a filled box.
 type key struct {
 	name string
 	draw.LineStyle
+	dot bool
 }
 
 func style(size vg.Length, c color.Color) text.Style {
@@ -120,8 +125,8 @@ func fit(s text.Style, line string, room vg.Length) string {
 	return line
 }
 
-// render draws a plot of the given height under its heading and legend.
-func render(p *plot.Plot, h Heading, keys []key, height vg.Length) (Images, error) {
+// render draws plots of the given height side by side, under their heading and legend.
+func render(h Heading, keys []key, height vg.Length, all ...*plot.Plot) (Images, error) {
 	corners, legendHeight := placeKeys(keys)
 	top := margin + 44 + legendHeight
 	height += top + margin
@@ -133,14 +138,20 @@ func render(p *plot.Plot, h Heading, keys []key, height vg.Length) (Images, erro
 		c.FillText(subtitle, vg.Point{X: margin, Y: height - margin - 21}, fit(subtitle, h.Subtitle, width-2*margin))
 		for i, k := range keys {
 			x, y := corners[i].X, height-margin-42-corners[i].Y
-			if k.Width > 0 {
+			switch {
+			case k.dot:
+				drawDot(c, k.LineStyle, vg.Point{X: x + 12, Y: y - 6})
+			case k.Width > 0:
 				c.StrokeLine2(k.LineStyle, x, y-6, x+18, y-6)
-			} else {
+			default:
 				c.FillPolygon(k.Color, box(x, y-11, x+18, y-1))
 			}
 			c.FillText(style(10, ink), vg.Point{X: x + 23, Y: y}, k.name)
 		}
-		p.Draw(draw.Crop(c, margin, -margin, margin, -top))
+		tiles := draw.Tiles{Cols: len(all), Rows: 1, PadX: margin, PadLeft: margin, PadRight: margin, PadBottom: margin, PadTop: top}
+		for i, p := range all {
+			p.Draw(tiles.At(c, i, 0))
+		}
 	}
 	var svgBytes, pngBytes bytes.Buffer
 	svg, png := vgsvg.New(width, height), vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))

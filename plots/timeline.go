@@ -27,12 +27,12 @@ func (t Timeline) Draw() (Images, error) {
 	unit, name := timeUnit(t.Span)
 	p := newPlot(name+" from the start", "Replicas")
 	spike, ready, demand := rgb(0xfbe3dc), rgb(0x9fd2f2), draw.LineStyle{Color: ink, Width: 0.7}
-	keys := []key{{"ready", draw.LineStyle{Color: ready}}, {"billed but not ready (starting or draining)", draw.LineStyle{Color: orange}}}
+	keys := []key{{name: "ready", LineStyle: draw.LineStyle{Color: ready}}, {name: "billed but not ready (starting or draining)", LineStyle: draw.LineStyle{Color: orange}}}
 	if t.Demand != nil {
-		keys = slices.Insert(keys, 0, key{"demand, at the sustained rate", demand})
+		keys = slices.Insert(keys, 0, key{name: "demand, at the sustained rate", LineStyle: demand})
 	}
 	if len(t.Spikes) > 0 {
-		keys = append(keys, key{"spike", draw.LineStyle{Color: spike}})
+		keys = append(keys, key{name: "spike", LineStyle: draw.LineStyle{Color: spike}})
 	}
 	p.Add(layer(func(c draw.Canvas, x, _ func(float64) vg.Length) {
 		for _, s := range t.Spikes {
@@ -60,5 +60,5 @@ func (t Timeline) Draw() (Images, error) {
 	p.X.Min, p.X.Max = 0, t.Span/unit
 	p.Y.Min, p.Y.Max = 0, 1.08*max(1, slices.Max(slices.Concat(t.Billed, t.Demand)))
 	p.Y.Tick.Marker = roundTicks{write: units.Number, least: 1}
-	return render(p, t.Heading, keys, 290)
+	return render(t.Heading, keys, 290, p)
 }

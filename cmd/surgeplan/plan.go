@@ -99,7 +99,7 @@ func (f *planFlags) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		if err := outdir.Write(f.out, files, s.Files); err != nil {
+		if err := outdir.Replace(f.out, files, s.Files); err != nil {
 			return err
 		}
 		defer cmd.PrintErrf("\nWrote results.json, CSVs and charts to %s\n", f.out)

@@ -25,6 +25,20 @@ type Result struct {
 	Hits     float64 // the share of input tokens found in the cache
 }
 
+// Predict replays a point's load, with the profile's load tool for what the point does not say.
+func Predict(p *model.Profile, point model.Point) *Result {
+	tool := DefaultTool
+	if p.Provenance.LoadTool != nil {
+		tool = *p.Provenance.LoadTool
+	}
+	within := *p
+	// A tool keeps its lengths within the context, and a draw from their spread may not.
+	if point.Input+point.Output <= float64(p.Limits.MaxContext) {
+		within.Limits.MaxContext = 0
+	}
+	return Run(&within, Resolve(point, tool))
+}
+
 // Run replays a load. The same arguments always give the same result.
 func Run(p *model.Profile, l Load) *Result {
 	maxInput, maxTotal := p.LargestRequest()
@@ -121,4 +135,19 @@ func (m *meter) runUntil(at float64) {
 	for r := m.replica; r.Next() < at; r.Advance() {
 		m.passTime(r.Next())
 	}
+}
+
+// Replay sends requests at their own times, and returns how each ended, in order of ending.
+func Replay(p *model.Profile, requests []traces.Request) (outcomes []replica.Outcome) {
+	r := replica.New(p, math.Inf(1), func(o *replica.Outcome) { outcomes = append(outcomes, *o) })
+	for i := range requests {
+		for r.Next() < requests[i].At-replica.Slack {
+			r.Advance()
+		}
+		r.Submit(&requests[i], requests[i].At)
+	}
+	for r.Load() > 0 {
+		r.Advance()
+	}
+	return outcomes
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/jsonfile"
 	"github.com/surgeplan/surgeplan/internal/table"
 	"github.com/surgeplan/surgeplan/internal/textfile"
 )
@@ -18,37 +19,37 @@ func latencyMS(value float64, unit string) float64 { return value * cmp.Or(unitM
 
 // aiperfRow reads a summary of AIPerf or GenAI-Perf. Their inter-token latency is TPOT, and
 // their output sequence length includes reasoning tokens.
-func aiperfRow(n node) (row Row) {
-	metrics, config := n, n.at("input_config")
-	if n.at("records").exists() {
-		metrics = n.at("records")
+func aiperfRow(n jsonfile.Node) (row Row) {
+	metrics, config := n, n.At("input_config")
+	if n.At("records").Exists() {
+		metrics = n.At("records")
 	}
 	latency := func(names ...string) float64 {
-		return latencyMS(metrics.at(names...).at("avg").number(), metrics.at(names...).at("unit").text())
+		return latencyMS(metrics.At(names...).At("avg").Number(), metrics.At(names...).At("unit").Text())
 	}
-	input, output := metrics.at("input_sequence_length"), metrics.at("output_sequence_length")
+	input, output := metrics.At("input_sequence_length"), metrics.At("output_sequence_length")
 	row.TTFTMS, row.TPOTMS = latency("time_to_first_token", "ttft"), latency("inter_token_latency")
-	row.TokensPerSecond = metrics.at("output_token_throughput.avg").number()
-	row.Input, row.Output = input.at("avg").number(), output.at("avg").number()
-	row.InputSD, row.OutputSD, row.HasSpread = input.at("std").number(), output.at("std").number(), input.at("std").exists()
-	row.Requests, row.Failed = metrics.at("request_count.avg").count(), metrics.at("error_request_count.avg").count()
-	row.Model = config.at("models.items.0.name", "endpoint.model_names.0", "model_names.0", "model.0").text()
-	row.Date = dateIn(n.at("start_time").text())
+	row.TokensPerSecond = metrics.At("output_token_throughput.avg").Number()
+	row.Input, row.Output = input.At("avg").Number(), output.At("avg").Number()
+	row.InputSD, row.OutputSD, row.HasSpread = input.At("std").Number(), output.At("std").Number(), input.At("std").Exists()
+	row.Requests, row.Failed = metrics.At("request_count.avg").Count(), metrics.At("error_request_count.avg").Count()
+	row.Model = config.At("models.items.0.name", "endpoint.model_names.0", "model_names.0", "model.0").Text()
+	row.Date = dateIn(n.At("start_time").Text())
 
-	load := config.at("loadgen", "perf_analyzer.stimulus")
-	for _, phase := range config.at("phases").items() {
-		if phase.at("exclude_from_results").value != true {
+	load := config.At("loadgen", "perf_analyzer.stimulus")
+	for _, phase := range config.At("phases").Items() {
+		if phase.At("exclude_from_results").Value != true {
 			load = phase
 		}
 	}
-	if !load.exists() {
+	if !load.Exists() {
 		load = config
 	}
-	row.Concurrency, row.Rate = load.at("concurrency").count(), load.at("request_rate", "rate").number()
-	row.Burstiness = burstinessOf(load.at("request_rate_mode", "arrival_pattern", "type").text())
+	row.Concurrency, row.Rate = load.At("concurrency").Count(), load.At("request_rate", "rate").Number()
+	row.Burstiness = burstinessOf(load.At("request_rate_mode", "arrival_pattern", "type").Text())
 	row.statesNoLoad = row.Concurrency == 0 && row.Rate == 0
-	if prefix := config.at("input.prompt.prefix_prompt", "input.prefix_prompt", "datasets.0.prefix_prompts"); prefix.at("pool_size", "num").count() > 0 {
-		row.Prefix, row.PrefixGroups = prefix.at("length").number(), prefix.at("pool_size", "num").count()
+	if prefix := config.At("input.prompt.prefix_prompt", "input.prefix_prompt", "datasets.0.prefix_prompts"); prefix.At("pool_size", "num").Count() > 0 {
+		row.Prefix, row.PrefixGroups = prefix.At("length").Number(), prefix.At("pool_size", "num").Count()
 	}
 	return row
 }
@@ -59,26 +60,26 @@ func burstinessOf(pattern string) float64 {
 }
 
 // aiperfRecords sums AIPerf's record of each request.
-func aiperfRecords(records []record) Row {
+func aiperfRecords(records []jsonfile.Record) Row {
 	row := Row{line: 1, statesNoLoad: true}
 	var inputs, outputs, ttfts, tpots []float64
 	first, last := math.Inf(1), math.Inf(-1)
 	for _, r := range records {
 		latency := func(names ...string) float64 {
-			metric := r.at("metrics").at(names...)
-			return latencyMS(metric.at("value").number(), metric.at("unit").text())
+			metric := r.At("metrics").At(names...)
+			return latencyMS(metric.At("value").Number(), metric.At("unit").Text())
 		}
-		if r.at("metadata.credit_phase", "metadata.benchmark_phase").text() == "warmup" {
+		if r.At("metadata.credit_phase", "metadata.benchmark_phase").Text() == "warmup" {
 			continue
 		}
-		if r.at("error").exists() {
+		if r.At("error").Exists() {
 			row.Failed++
 			continue
 		}
-		start := r.at("metadata.request_start_ns", "metadata.timestamp_ns").number() / 1e6
+		start := r.At("metadata.request_start_ns", "metadata.timestamp_ns").Number() / 1e6
 		first, last = min(first, start), max(last, start+latency("request_latency"))
-		inputs = append(inputs, r.at("metrics.input_sequence_length.value").number())
-		outputs = append(outputs, r.at("metrics.output_sequence_length.value").number())
+		inputs = append(inputs, r.At("metrics.input_sequence_length.value").Number())
+		outputs = append(outputs, r.At("metrics.output_sequence_length.value").Number())
 		if ttfts = append(ttfts, latency("time_to_first_token", "ttft")); latency("inter_token_latency") != 0 {
 			tpots = append(tpots, latency("inter_token_latency"))
 		}
@@ -112,7 +113,7 @@ func readAIPerfCSV(file *textfile.File, decimal byte) ([]Row, error) {
 			summary[name] = map[string]any{"avg": c.number("avg"), "std": c.number("std"), "unit": unit}
 		}
 	}
-	row := aiperfRow(node{summary})
+	row := aiperfRow(jsonfile.Node{Value: summary})
 	row.line = 1
 	return []Row{row}, r.Err()
 }

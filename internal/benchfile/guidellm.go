@@ -8,44 +8,45 @@ import (
 	"slices"
 	"time"
 
+	"github.com/surgeplan/surgeplan/internal/jsonfile"
 	"github.com/surgeplan/surgeplan/internal/table"
 	"github.com/surgeplan/surgeplan/internal/textfile"
 )
 
 // guideLLMRows reads a report's benchmarks. GuideLLM's inter-token latency is TPOT; its own
 // time per output token takes in the first token.
-func guideLLMRows(report node) (rows []Row) {
-	for i, b := range report.at("benchmarks").items() {
+func guideLLMRows(report jsonfile.Node) (rows []Row) {
+	for i, b := range report.At("benchmarks").Items() {
 		metric := func(name, statistic string) float64 {
-			return b.at("metrics." + name + ".successful." + statistic).number()
+			return b.At("metrics." + name + ".successful." + statistic).Number()
 		}
-		totals := b.at("request_totals", "metrics.request_totals")
+		totals := b.At("request_totals", "metrics.request_totals")
 		var row Row
 		row.Place = fmt.Sprintf(" (benchmark %d)", i+1)
-		row.Model = b.at("worker.backend_model", "config.backend.model").text()
-		if start := b.at("start_time", "scheduler_metrics.start_time").number(); start > 0 && start < 1e10 {
+		row.Model = b.At("worker.backend_model", "config.backend.model").Text()
+		if start := b.At("start_time", "scheduler_metrics.start_time").Number(); start > 0 && start < 1e10 {
 			row.Date = time.Unix(int64(start), 0).UTC().Format(time.DateOnly)
 		}
-		row.Requests, row.Failed = totals.at("successful").count(), totals.at("errored").count()
+		row.Requests, row.Failed = totals.At("successful").Count(), totals.At("errored").Count()
 		row.Input, row.InputSD = metric("prompt_token_count", "mean"), metric("prompt_token_count", "std_dev")
 		row.Output, row.OutputSD = metric("output_token_count", "mean"), metric("output_token_count", "std_dev")
 		row.TTFTMS, row.TPOTMS = metric("time_to_first_token_ms", "mean"), metric("inter_token_latency_ms", "mean")
 		row.TokensPerSecond = metric("output_tokens_per_second", "mean")
-		row.setGuideLLMLoad(b.at("args.strategy", "config.strategy"))
+		row.setGuideLLMLoad(b.At("args.strategy", "config.strategy"))
 		rows = append(rows, row)
 	}
 	return rows
 }
 
-func (r *Row) setGuideLLMLoad(strategy node) {
+func (r *Row) setGuideLLMLoad(strategy jsonfile.Node) {
 	r.HasSpread = true
-	switch kind := strategy.at("type_").text(); kind {
+	switch kind := strategy.At("type_").Text(); kind {
 	case "synchronous":
 		r.Concurrency = 1
 	case "concurrent", "throughput":
-		r.Concurrency = min(cmp.Or(strategy.at("streams", "max_concurrency").count(), 512), r.Requests)
+		r.Concurrency = min(cmp.Or(strategy.At("streams", "max_concurrency").Count(), 512), r.Requests)
 	default:
-		r.Rate, r.Burstiness = strategy.at("rate").number(), burstinessOf(kind)
+		r.Rate, r.Burstiness = strategy.At("rate").Number(), burstinessOf(kind)
 	}
 	r.statesNoLoad = r.Concurrency == 0 && r.Rate == 0
 	if r.Requests == 0 {
@@ -74,14 +75,14 @@ func readGuideLLMCSV(file *textfile.File, decimal byte) (rows []Row, err error) 
 		}
 		row := Row{line: r.Line}
 		row.Requests, row.Failed = int(r.Whole(column("requestcounts.successful"), 1e12)), int(r.Whole(column("requestcounts.errored"), 1e12))
-		var profile, backend node
-		_ = json.Unmarshal(r.Cell(column("runinfo.profile")), &profile.value) // without it the load is inferred
-		_ = json.Unmarshal(r.Cell(column("runinfo.backend")), &backend.value)
-		strategy := profile.at("completed_strategies").item(node{string(r.Cell(column("runinfo.runindex")))}.count())
-		if strategy.at("type_").text() != kind {
-			strategy = node{map[string]any{"type_": kind}}
+		var profile, backend jsonfile.Node
+		_ = json.Unmarshal(r.Cell(column("runinfo.profile")), &profile.Value) // without it the load is inferred
+		_ = json.Unmarshal(r.Cell(column("runinfo.backend")), &backend.Value)
+		strategy := profile.At("completed_strategies").Item(jsonfile.Node{Value: string(r.Cell(column("runinfo.runindex")))}.Count())
+		if strategy.At("type_").Text() != kind {
+			strategy = jsonfile.Node{Value: map[string]any{"type_": kind}}
 		}
-		row.Model, row.Date = backend.at("model").text(), dateIn(string(r.Cell(column("timings.starttime"))))
+		row.Model, row.Date = backend.At("model").Text(), dateIn(string(r.Cell(column("timings.starttime"))))
 		if row.setGuideLLMLoad(strategy); row.Requests > 0 {
 			row.findMetrics(readBlocks(r, column("requestlatency.successfulsec")))
 		}

@@ -18,7 +18,7 @@ func hasAll(wanted ...string) func([]string) bool {
 // cells reads a table's current row by column name. A missing column and a blank cell are unknown, which is zero.
 type cells struct{ *table.Reader }
 
-func (c cells) text(name string) string { return oneLine(string(c.Cell(c.Column(name)))) }
+func (c cells) text(name string) string { return textfile.OneLine(string(c.Cell(c.Column(name)))) }
 
 func (c cells) number(name string) float64 { return c.read(name, c.Float) }
 
@@ -41,11 +41,6 @@ func (c cells) count(name string) int {
 		return int(c.Whole(column, 1e12))
 	}
 	return 0
-}
-
-// oneLine keeps a file's text from steering a terminal.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0xa0 }), " ")
 }
 
 // readPlain reads the plain measurement CSV.

@@ -14,10 +14,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/textfile"
 )
 
-const (
-	maxFileBytes = 1 << 30
-	maxRows      = 5000
-)
+const maxRows = 5000
 
 const knownFormats = "give a plain CSV with input_tokens, output_tokens, concurrency or rate, ttft_ms and tpot_ms, " +
 	"or the output of vllm bench serve, SGLang's bench_serving, AIPerf, GenAI-Perf or GuideLLM"
@@ -55,7 +52,7 @@ func Read(paths []string, given Given) (*Set, error) {
 			return nil, err
 		}
 	}
-	if len(s.Points) == 0 {
+	if len(s.Points)+len(s.Logs) == 0 {
 		return nil, badinput.At(paths[0], 1, "there are no usable measurements; %s", strings.Join(append(s.Warnings, "add a row for each run"), " "))
 	}
 	return s, nil
@@ -78,12 +75,12 @@ func (s *Set) readPath(path string, given Given) (rows []Row, err error) {
 			found, err = s.readFile(file, given)
 		}
 		if rows = append(rows, found...); errors.Is(err, errUnknown) {
-			s.warn("%s is not a benchmark result, and is left out.", entry.Name())
+			s.warn("%s is not a benchmark result, and is left out.", textfile.OneLine(entry.Name()))
 			return nil
 		}
 		return err
 	})
-	if err == nil && len(rows) == 0 {
+	if err == nil && len(rows)+len(s.Logs) == 0 {
 		err = badinput.At(path, 0, "the folder holds no benchmark results; %s", knownFormats)
 	}
 	return rows, err
@@ -96,13 +93,14 @@ func (s *Set) readFile(path string, given Given) (rows []Row, err error) {
 	}
 	defer file.Close()
 	if head := bytes.TrimSpace(file.Head()); len(head) > 0 && (head[0] == '{' || head[0] == '[') {
-		rows, err = readJSON(path)
+		rows, err = s.readJSON(path)
 	} else {
 		rows, err = readTable(file, given.Decimal)
 	}
+	name := textfile.OneLine(filepath.Base(path))
 	for i := range rows {
-		rows[i].file, rows[i].Place = path, filepath.Base(path)+rows[i].Place
-		if len(rows) > 1 && rows[i].Place == filepath.Base(path) {
+		rows[i].file, rows[i].Place = path, name+rows[i].Place
+		if len(rows) > 1 && rows[i].Place == name {
 			rows[i].Place += fmt.Sprint(":", rows[i].line)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/hardware"
+	"github.com/surgeplan/surgeplan/internal/jsonfile"
 	"github.com/surgeplan/surgeplan/internal/table"
 	"github.com/surgeplan/surgeplan/internal/textfile"
 	"github.com/surgeplan/surgeplan/model"
@@ -13,59 +14,59 @@ import (
 
 // servingRow reads a result of `vllm bench serve` or of SGLang's bench_serving, which share their summary's keys.
 // Their ITL is for each chunk, so only TPOT is used.
-func servingRow(n node) Row {
+func servingRow(n jsonfile.Node) Row {
 	row := Row{Setup: servingSetup(n)}
-	completed := n.at("completed").count()
+	completed := n.At("completed").Count()
 	if completed == 0 {
 		row.Unusable = "no request completed"
 		return row
 	}
-	row.Requests, row.Failed = completed, max(0, n.at("num_prompts").count()-completed)
+	row.Requests, row.Failed = completed, max(0, n.At("num_prompts").Count()-completed)
 	// Nominal lengths are upper bounds when a range ratio is set, so the totals are used.
-	row.Input, row.Output = n.at("total_input_tokens").number()/float64(completed), n.at("total_output_tokens").number()/float64(completed)
-	row.Concurrency, row.Rate = n.at("max_concurrency").count(), n.at("request_rate").number()
+	row.Input, row.Output = n.At("total_input_tokens").Number()/float64(completed), n.At("total_output_tokens").Number()/float64(completed)
+	row.Concurrency, row.Rate = n.At("max_concurrency").Count(), n.At("request_rate").Number()
 	if row.Concurrency == 0 && row.Rate == 0 {
 		row.Rate = math.Inf(1) // the tools' default
 	}
 	// Their burstiness is the shape of a gamma distribution.
-	row.Burstiness = min(max(1/math.Sqrt(cmp.Or(n.at("burstiness").number(), 1)), 0.01), 10)
-	row.TTFTMS, row.TPOTMS, row.TokensPerSecond = n.at("mean_ttft_ms").number(), n.at("mean_tpot_ms").number(), n.at("output_throughput").number()
+	row.Burstiness = min(max(1/math.Sqrt(cmp.Or(n.At("burstiness").Number(), 1)), 0.01), 10)
+	row.TTFTMS, row.TPOTMS, row.TokensPerSecond = n.At("mean_ttft_ms").Number(), n.At("mean_tpot_ms").Number(), n.At("output_throughput").Number()
 
 	var inputs, outputs []float64
-	for i, input := range n.at("input_lens").items() {
-		if output := n.at("output_lens").item(i).number(); output > 0 {
-			inputs, outputs = append(inputs, input.number()), append(outputs, output)
+	for i, input := range n.At("input_lens").Items() {
+		if output := n.At("output_lens").Item(i).Number(); output > 0 {
+			inputs, outputs = append(inputs, input.Number()), append(outputs, output)
 		}
 	}
-	switch dataset, ratio := n.at("dataset_name").text(), n.at("random_range_ratio"); {
+	switch dataset, ratio := n.At("dataset_name").Text(), n.At("random_range_ratio"); {
 	case len(inputs) > 0:
 		_, row.InputSD = meanAndSD(inputs)
 		_, row.OutputSD = meanAndSD(outputs)
 		row.HasSpread = true
-	case dataset == "random" && ratio.exists():
+	case dataset == "random" && ratio.Exists():
 		// SGLang draws lengths evenly from ratio x the nominal one up to it.
-		spread := math.Abs(1-ratio.number()) / (1 + ratio.number()) / math.Sqrt(3)
+		spread := math.Abs(1-ratio.Number()) / (1 + ratio.Number()) / math.Sqrt(3)
 		row.InputSD, row.OutputSD, row.HasSpread = spread*row.Input, spread*row.Output, true
 	case dataset == "generated-shared-prefix":
-		row.Prefix, row.PrefixGroups = n.at("gsp_system_prompt_len").number(), n.at("gsp_num_groups").count()
+		row.Prefix, row.PrefixGroups = n.At("gsp_system_prompt_len").Number(), n.At("gsp_num_groups").Count()
 		row.sharesPrefix = true
 	}
 	return row
 }
 
-func servingSetup(n node) Setup {
-	server := n.at("server_info")
+func servingSetup(n jsonfile.Node) Setup {
+	server := n.At("server_info")
 	s := Setup{
-		EngineVersion: server.at("version").text(), Model: n.at("model_id", "server_info.model_path").text(),
-		Precision: server.at("quantization").text(), GPU: n.at("gpu").text(), GPUs: server.at("tp_size").count(),
-		Date: dateIn(n.at("date").text()),
+		EngineVersion: server.At("version").Text(), Model: n.At("model_id", "server_info.model_path").Text(),
+		Precision: server.At("quantization").Text(), GPU: n.At("gpu").Text(), GPUs: server.At("tp_size").Count(),
+		Date: dateIn(n.At("date").Text()),
 		Limits: model.Limits{
-			KVTokens: server.at("max_total_num_tokens").count(), MaxBatchTokens: server.at("chunked_prefill_size").count(),
-			MaxSequences: server.at("max_running_requests").count(), MaxContext: server.at("context_length").count(),
+			KVTokens: server.At("max_total_num_tokens").Count(), MaxBatchTokens: server.At("chunked_prefill_size").Count(),
+			MaxSequences: server.At("max_running_requests").Count(), MaxContext: server.At("context_length").Count(),
 		},
 	}
 	// A backend such as "openai" names a protocol and not an engine.
-	if engine := hardware.EngineName(n.at("backend").text()); slices.Contains(hardware.Engines, engine) {
+	if engine := hardware.EngineName(n.At("backend").Text()); slices.Contains(hardware.Engines, engine) {
 		s.Engine = engine
 	}
 	return s
@@ -90,7 +91,7 @@ func readServingCSV(file *textfile.File, decimal byte) (rows []Row, err error) {
 				summary[key] = c.number(key)
 			}
 		}
-		row := servingRow(node{summary})
+		row := servingRow(jsonfile.Node{Value: summary})
 		row.line = r.Line
 		rows = append(rows, row)
 	}

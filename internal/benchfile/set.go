@@ -41,6 +41,7 @@ type Row struct {
 type Set struct {
 	Setup
 	Points   []model.Point
+	Logs     []Log
 	Files    []string
 	Warnings []string
 }

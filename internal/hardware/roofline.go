@@ -46,7 +46,15 @@ type Deployment struct {
 	Architecture
 	GPU    GPU
 	GPUs   int
-	KVBits float64 // zero for 16
+	KVBits float64
+}
+
+// UsualKVBits is the width of the cache under an engine's defaults. TensorRT-LLM's FP8 and FP4 checkpoints bring an 8-bit one.
+func UsualKVBits(engine string, a Architecture) float64 {
+	if (engine == "trtllm" || engine == "nim") && a.LatentKV == 0 && (strings.Contains(a.Precision, "fp8") || strings.Contains(a.Precision, "fp4")) {
+		return 8
+	}
+	return 16
 }
 
 // WeightBytes is the size of the weights. Embeddings stay at 16 bits.
@@ -62,7 +70,7 @@ func (d Deployment) kvBytes() float64 {
 	if d.LatentKV > 0 {
 		values = d.LatentKV * float64(d.GPUs)
 	}
-	return max(d.Layers-d.WindowLayers, 1) * values * cmp.Or(d.KVBits, 16) / 8
+	return max(d.Layers-d.WindowLayers, 1) * values * d.KVBits / 8
 }
 
 // KVTokens is what fits in the memory that the weights leave. It is not positive if they do not fit.
@@ -84,9 +92,8 @@ func (d Deployment) readMS(batch float64) float64 {
 // LeastStepMS is a bound that no step can beat: reading the weights once.
 func (d Deployment) LeastStepMS() float64 { return d.readMS(1) }
 
-// Step is the roofline's cost of a step: memory traffic for decoding, and arithmetic for prefill.
-func (d Deployment) Step() model.Step {
-	gpus := float64(d.GPUs)
+// LeastPrefillMS is the same for a prompt token: its arithmetic at the peak rate.
+func (d Deployment) LeastPrefillMS() float64 {
 	shared, experts, _ := d.parameters()
 	if d.Experts > 0 {
 		experts *= d.ActiveExperts / d.Experts
@@ -95,10 +102,16 @@ func (d Deployment) Step() model.Step {
 	if computed < d.GPU.NarrowestBits {
 		computed = 16
 	}
+	return 2 * (shared + experts) / (float64(d.GPUs) * d.GPU.TFLOPS * 1e9 * 16 / computed)
+}
+
+// Step is the roofline's cost of a step: memory traffic for decoding, and arithmetic for prefill.
+func (d Deployment) Step() model.Step {
+	gpus := float64(d.GPUs)
 	flopsPerMS := gpus * d.GPU.TFLOPS * 1e9 * computeShare
 	// Each layer sums the GPUs' activations twice.
 	exchange := 2 * d.Layers * 2 * d.Hidden * 2 * (gpus - 1) / gpus / (linkTB * 1e9)
-	token := 2*(shared+experts)/(flopsPerMS*16/computed) + exchange
+	token := d.LeastPrefillMS()/computeShare + exchange
 	s := model.Step{
 		BaseMS:        d.readMS(1)/bandwidthShare + d.Layers*(layerMS+exchangeMS*math.Log2(gpus)),
 		PerSequenceMS: token / 2, PerPrefillTokenMS: token, // half of a small batch's arithmetic hides behind its reads

@@ -37,9 +37,7 @@ func Check(folder string) error {
 
 // Write stages every file in full, and only then moves them into place, in order. It never replaces one of inputs.
 func Write(folder string, files []File, inputs []string) error {
-	var names []string
 	for _, f := range files {
-		names = append(names, f.Name)
 		if err := checkTarget(filepath.Join(folder, f.Name), inputs); err != nil {
 			return err
 		}
@@ -52,9 +50,6 @@ func Write(folder string, files []File, inputs []string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(stage) }() // a leftover is only untidy
-
-	earlier, _ := os.ReadFile(filepath.Join(folder, manifest)) // a first run has none
-	files = append(slices.Clone(files), File{manifest, []byte(strings.Join(names, "\n") + "\n")})
 	for _, f := range files {
 		if err := os.WriteFile(filepath.Join(stage, f.Name), f.Data, 0o666); err != nil {
 			return fmt.Errorf("%s is unchanged: %w", folder, err)
@@ -64,6 +59,19 @@ func Write(folder string, files []File, inputs []string) error {
 		if err := os.Rename(filepath.Join(stage, f.Name), filepath.Join(folder, f.Name)); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// Replace is Write, and then removes what the last Replace wrote and this one did not.
+func Replace(folder string, files []File, inputs []string) error {
+	var names []string
+	for _, f := range files {
+		names = append(names, f.Name)
+	}
+	earlier, _ := os.ReadFile(filepath.Join(folder, manifest)) // a first run has none
+	if err := Write(folder, append(slices.Clone(files), File{manifest, []byte(strings.Join(names, "\n") + "\n")}), inputs); err != nil {
+		return err
 	}
 	for name := range strings.FieldsSeq(string(earlier)) {
 		// A chart of a row that is gone would be taken for a current one.
@@ -82,11 +90,11 @@ func checkTarget(path string, inputs []string) error {
 		return nil
 	}
 	if target.IsDir() {
-		return badinput.At(path, 0, "a folder has the name of an output; move it, or give --out another folder")
+		return badinput.At(path, 0, "a folder has the name of an output; move it, or choose another --out")
 	}
 	for _, input := range inputs {
 		if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
-			return badinput.At(path, 0, "an output would replace this input; give --out another folder")
+			return badinput.At(path, 0, "an output would replace this input; choose another --out")
 		}
 	}
 	return nil

@@ -24,7 +24,7 @@ func TestOnlyEarlierOutputsAreReplaced(t *testing.T) {
 	own := testkit.Write(t, "notes.csv", "mine")
 	folder := filepath.Dir(own)
 	for _, files := range [][]File{{{"a.json", []byte("1")}, {"old.svg", []byte("1")}}, {{"a.json", []byte("2")}}} {
-		if err := Write(folder, files, nil); err != nil {
+		if err := Replace(folder, files, nil); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -13,10 +13,10 @@ import (
 // maxCrossings is as many as the breakeven chart has room to list.
 const maxCrossings = 6
 
-func costChart(w *plan.Workload) plots.Costs {
-	c := plots.Costs{
-		Heading:   plots.Heading{Title: "Annual GPU cost of " + w.Name + ", by what the GPUs were doing", Subtitle: "SLO: " + promise(w.SLO)},
-		PartNames: cost.PartNames,
+func costChart(w *plan.Workload) plots.Bars {
+	c := plots.Bars{
+		Heading: plots.Heading{Title: "Annual GPU cost of " + w.Name + ", by what the GPUs were doing", Subtitle: "SLO: " + promise(w.SLO)},
+		XLabel:  "Dollars a year", Currency: "$", PartNames: cost.PartNames,
 	}
 	for _, r := range w.Rows {
 		bar := plots.Bar{Label: r.Label(), Note: r.Bill.Annual.String(), Faded: !r.MeetsSLO}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -77,6 +78,11 @@ func (f *File) Close() { _ = f.file.Close() } // nothing was written, so nothing
 // Broken describes a read error at a line.
 func (f *File) Broken(line int, err error) error {
 	return badinput.At(f.Name, line, "the file is cut short or damaged (%v); download or export it again", err)
+}
+
+// OneLine keeps a file's text from steering a terminal.
+func OneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0xa0 }), " ")
 }
 
 // IsDamage reports whether a read error is anything but the proper end of the text.

@@ -10,9 +10,11 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Costs is a bar of dollars for each choice, split into the same parts.
-type Costs struct {
+// Bars is a bar for each choice, split into the same parts.
+type Bars struct {
 	Heading
+	XLabel    string
+	Currency  string // goes before each number on the axis
 	PartNames []string
 	Bars      []Bar // from the top down
 }
@@ -25,9 +27,9 @@ type Bar struct {
 }
 
 // Draw renders the chart.
-func (c Costs) Draw() (Images, error) {
+func (c Bars) Draw() (Images, error) {
 	colours := []color.RGBA{blue, sky, orange, pink, grey, green, red}
-	p := newPlot("Dollars a year", "")
+	p := newPlot(c.XLabel, "")
 	var labels plot.ConstantTicks
 	longest, shown := 0.0, make([]bool, len(c.PartNames))
 	for i, bar := range c.Bars {
@@ -36,15 +38,15 @@ func (c Costs) Draw() (Images, error) {
 		}
 		labels = append(labels, plot.Tick{Value: float64(-i), Label: fit(p.Y.Tick.Label, bar.Label, width/3)})
 		total := 0.0
-		for part, dollars := range bar.Parts {
-			total, shown[part] = total+dollars, shown[part] || dollars > 0
+		for part, size := range bar.Parts {
+			total, shown[part] = total+size, shown[part] || size > 0
 		}
 		longest = max(longest, total)
 	}
 	var keys []key
 	for part, name := range c.PartNames {
-		if shown[part] {
-			keys = append(keys, key{name, draw.LineStyle{Color: colours[part%len(colours)]}})
+		if shown[part] && len(c.PartNames) > 1 {
+			keys = append(keys, key{name: name, LineStyle: draw.LineStyle{Color: colours[part%len(colours)]}})
 		}
 	}
 	p.Add(grid(faint, nil), layer(func(canvas draw.Canvas, x, y func(float64) vg.Length) {
@@ -52,20 +54,20 @@ func (c Costs) Draw() (Images, error) {
 		note.YAlign = text.YCenter
 		for i, bar := range c.Bars {
 			middle, sum := y(float64(-i)), 0.0
-			for part, dollars := range bar.Parts {
+			for part, size := range bar.Parts {
 				colour := colours[part%len(colours)]
 				if bar.Faded {
 					colour = color.RGBA{colour.R/3 + 170, colour.G/3 + 170, colour.B/3 + 170, 0xff}
 				}
-				canvas.FillPolygon(colour, box(x(sum), middle-10, x(sum+dollars), middle+10))
-				sum += dollars
+				canvas.FillPolygon(colour, box(x(sum), middle-10, x(sum+size), middle+10))
+				sum += size
 			}
 			canvas.FillText(note, vg.Point{X: x(sum) + 6, Y: middle}, bar.Note)
 		}
 	}))
 	p.X.Min, p.X.Max = 0, max(longest, 1)*1.4 // room for the notes
 	p.Y.Min, p.Y.Max = 0.4-float64(len(c.Bars)), 0.6
-	p.X.Tick.Marker = roundTicks{write: func(x float64) string { return "$" + short(x) }}
+	p.X.Tick.Marker = roundTicks{write: func(x float64) string { return c.Currency + short(x) }}
 	p.Y.Tick.Marker, p.Y.Tick.Length = labels, 0
-	return render(p, c.Heading, keys, vg.Length(45+30*len(c.Bars)))
+	return render(c.Heading, keys, vg.Length(45+30*len(c.Bars)), p)
 }

@@ -1,0 +1,106 @@
+// Package calibrate makes profiles: it fits the simulator's own replica to benchmark
+// results, estimates one where nothing was measured, and checks either against measurements.
+package calibrate
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/surgeplan/surgeplan/internal/bench"
+	"github.com/surgeplan/surgeplan/internal/benchfile"
+	"github.com/surgeplan/surgeplan/internal/hardware"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+type (
+	// Setup is an engine, a model and GPUs, with any limits that are known. What is not known is zero.
+	Setup = benchfile.Setup
+	// Given is what a user says of some files.
+	Given = benchfile.Given
+	// Measurements is one sweep of one Setup.
+	Measurements = benchfile.Set
+)
+
+// Read makes one sweep of benchmark files and folders of them, detecting each file's format.
+func Read(paths []string, given Given) (*Measurements, error) { return benchfile.Read(paths, given) }
+
+// Options is what a profile needs that neither a Setup nor measurements hold. The zero value assumes it all.
+type Options struct {
+	ColdStart      *model.ColdStart
+	ChunkedPrefill *bool
+	Config         string  // the path of the model's Hugging Face config.json
+	KVBits         float64 // of each value in the cache
+	Source         string  // of the measurements; by default the names of their files
+
+	// These describe a GPU that is not built in, or change one that is. TFLOPS is at 16 bits, without sparsity.
+	MemoryGiB, BandwidthTB, TFLOPS float64
+}
+
+// draft is a profile in the making.
+type draft struct {
+	*model.Profile
+	machine   hardware.Deployment
+	described bool // the machine has a GPU and a model
+}
+
+func (d *draft) note(format string, args ...any) {
+	d.Provenance.Notes = append(d.Provenance.Notes, fmt.Sprintf(format, args...))
+}
+
+// newDraft starts from an engine's own rules, and from whatever is known of the model and the GPU.
+func newDraft(s Setup, o Options) (*draft, error) {
+	architecture, knownModel := hardware.FindModel(s.Model)
+	if o.Config != "" {
+		read, name, err := hardware.ReadConfig(o.Config)
+		if err != nil {
+			return nil, err
+		}
+		architecture, knownModel, s.Model = read, true, cmp.Or(s.Model, name)
+	}
+	architecture.Precision = cmp.Or(s.Precision, hardware.PrecisionIn(s.Model), architecture.Precision)
+	gpu, _ := hardware.FindGPU(s.GPU)
+	gpu.MemoryGiB, gpu.BandwidthTB = cmp.Or(o.MemoryGiB, gpu.MemoryGiB), cmp.Or(o.BandwidthTB, gpu.BandwidthTB)
+	gpu.TFLOPS, gpu.NarrowestBits = cmp.Or(o.TFLOPS, gpu.TFLOPS), cmp.Or(gpu.NarrowestBits, 16)
+
+	p := &model.Profile{Engine: hardware.EngineName(s.Engine), Model: s.Model, GPU: cmp.Or(benchfile.GPUName(s.GPU), "unknown"), GPUs: max(s.GPUs, 1)}
+	p.Provenance = model.Provenance{EngineVersion: s.EngineVersion, Precision: architecture.Precision, Date: s.Date, Source: o.Source}
+	p.Limits, p.Scheduler = hardware.Defaults(p.Engine, gpu)
+	p.Limits = model.Limits{
+		MaxSequences: cmp.Or(s.Limits.MaxSequences, p.Limits.MaxSequences), MaxContext: s.Limits.MaxContext,
+		MaxBatchTokens: cmp.Or(s.Limits.MaxBatchTokens, p.Limits.MaxBatchTokens), KVTokens: s.Limits.KVTokens,
+	}
+	if o.ChunkedPrefill != nil {
+		p.Scheduler.NoChunkedPrefill = !*o.ChunkedPrefill
+	}
+	d := &draft{p, hardware.Deployment{
+		Architecture: architecture, GPU: gpu, GPUs: p.GPUs, KVBits: cmp.Or(o.KVBits, hardware.UsualKVBits(p.Engine, architecture)),
+	}, knownModel && min(gpu.MemoryGiB, gpu.BandwidthTB, gpu.TFLOPS) > 0}
+	if o.ColdStart != nil {
+		p.ColdStart, p.Provenance.ColdStart = *o.ColdStart, model.Imported
+	} else {
+		p.ColdStart, p.Provenance.ColdStart = d.machine.ColdStart(), model.Assumed
+		d.note("The cold start of %s is assumed, and leaves out any node, image or compile time; pass --cold-start.", units.Duration(p.ColdStart.Total()))
+	}
+	return d, nil
+}
+
+func (d *draft) noteUnchunked() {
+	if d.Scheduler.NoChunkedPrefill {
+		d.note("Prefill is not chunked, so a prompt of over %s tokens fails. If the server differs, pass --chunked-prefill or --max-batch-tokens.",
+			units.Count(d.Limits.MaxBatchTokens))
+	}
+}
+
+// rounded keeps the digits that mean something, so that a file reads well.
+func rounded(terms bench.Terms) model.Step {
+	for i := range terms {
+		terms[i] = units.Round(terms[i], 5)
+	}
+	s := terms.Step()
+	s.BaseMS = units.Round(s.BaseMS, 5)
+	for i, ms := range s.BatchCurveMS {
+		s.BatchCurveMS[i] = units.Round(ms, 4)
+	}
+	return s
+}

@@ -1,0 +1,193 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/badinput"
+	"github.com/surgeplan/surgeplan/internal/bench"
+	"github.com/surgeplan/surgeplan/internal/hardware"
+	"github.com/surgeplan/surgeplan/internal/textfile"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+// Fit finds the profile under which the simulator's replica, given each point's own load, best
+// matches the measurements. Its provenance holds its cross-validated error, and notes that a user
+// should read. The same measurements always give the same profile.
+func Fit(ctx context.Context, m *Measurements, o Options) (*model.Profile, error) {
+	if len(m.Points) == 0 {
+		return nil, badinput.New("there are no benchmark results to fit; a log of each request is for `surgeplan validate`")
+	}
+	for _, p := range m.Points {
+		if err := p.Check(); err != nil {
+			return nil, badinput.At(p.Place, 0, "%v", err)
+		}
+	}
+	d, err := newDraft(m.Setup, o)
+	if err != nil {
+		return nil, err
+	}
+	d.noteGaps(m.Setup)
+	f := fitter{d.assumptions(m.Limits, o), &replays{}}
+	if err := f.checkGiven(m.Points); err != nil {
+		return nil, err
+	}
+	best, err := f.fit(ctx, m.Points)
+	if err != nil {
+		return nil, err
+	}
+	d.Step, d.Limits, d.Scheduler = best.Step, best.Limits, best.Scheduler
+	p := &d.Provenance
+	p.Throughput, p.LoadTool, p.Source = model.Imported, best.Provenance.LoadTool, cmp.Or(p.Source, fileNames(m.Files))
+	p.Range = rangeOf(best, m.Points)
+	if p.Error, err = f.crossValidate(ctx, m.Points); err != nil {
+		return nil, err
+	}
+	d.noteCapacity(f.assumptions)
+	d.noteRules(f.usual)
+	d.noteCoverage(m.Points)
+	p.Notes = slices.Concat(m.Warnings, d.impossible(m.Points), contradictions(m.Points), misfits(Compare(d.Profile, m.Points)), p.Notes)
+	for _, point := range m.Points {
+		p.Points = append(p.Points, tidy(point))
+	}
+	return d.Profile, nil
+}
+
+func (d *draft) assumptions(given model.Limits, o Options) assumptions {
+	a := assumptions{usual: shape{d.Limits, d.Scheduler, bench.DefaultTool}, given: given, chunking: o.ChunkedPrefill != nil}
+	a.usual.KVTokens = cmp.Or(given.KVTokens, d.estimatedCapacity(), ample)
+	if d.estimatedCapacity() > 0 && !d.machine.Guessed {
+		a.roofline = bench.TermsOf(d.machine.Step())
+	}
+	return a
+}
+
+func (d *draft) noteGaps(s Setup) {
+	if !slices.Contains(hardware.Engines, d.Engine) {
+		d.note("The engine's rules are not known, so the fit starts from vLLM's; pass --engine with one of: %s.", strings.Join(hardware.Engines, ", "))
+	}
+	if s.GPU == "" {
+		d.note("The GPU is not known, so a plan has no price for it; pass --gpu.")
+	}
+	if s.GPUs == 0 {
+		d.note("The number of GPUs is not known, so a replica is costed as one; pass --gpus.")
+	}
+}
+
+// fitter fits some or all of one sweep's points.
+type fitter struct {
+	assumptions
+	replays *replays
+}
+
+// checkGiven refuses limits under which a measured request could not have run.
+func (f fitter) checkGiven(points []model.Point) error {
+	for _, p := range points {
+		load := bench.Resolve(p, bench.DefaultTool)
+		input, output := load.Largest()
+		switch need := p.Input + p.Output; {
+		case f.given.KVTokens > 0 && input+output > f.given.KVTokens:
+			return badinput.At(p.Place, 0, "its requests hold up to %d tokens, over the KV capacity of %d; check --kv-tokens", input+output, f.given.KVTokens)
+		case f.given.MaxContext > 0 && need > float64(f.given.MaxContext):
+			return badinput.At(p.Place, 0, "its requests hold %.0f tokens, over the context of %d; check --max-context", need, f.given.MaxContext)
+		}
+	}
+	return nil
+}
+
+func (f fitter) fit(ctx context.Context, points []model.Point) (*model.Profile, error) {
+	a := f.assumptions
+	a.usual.MaxContext = 0 // drawn lengths may pass it where the real ones did not
+	best, err := fitPoints(ctx, points, a, f.replays)
+	if err != nil {
+		return nil, err
+	}
+	p := &model.Profile{GPUs: 1, Step: rounded(best.terms), Limits: best.Limits, Scheduler: best.Scheduler}
+	p.Provenance.LoadTool = &best.LoadTool
+	if held := rangeOf(p, points).KVTokens; f.given.KVTokens == 0 && !fills(held, p.Limits.KVTokens) {
+		p.Limits.KVTokens = f.unreachedCapacity(held)
+	}
+	p.Limits.MaxContext = f.given.MaxContext
+	return p, p.Check()
+}
+
+// fills reports whether a benchmark came so near a capacity that requests were turned away.
+func fills(held float64, capacity int) bool { return held > 0.7*float64(capacity) }
+
+// unreachedCapacity is the estimate from memory, unless more than that was seen in use.
+func (f fitter) unreachedCapacity(held float64) int {
+	for _, estimate := range []int{f.usual.KVTokens, 2 * f.usual.KVTokens} {
+		if estimate < ample && float64(estimate) >= held {
+			return estimate
+		}
+	}
+	if f.usual.KVTokens < ample {
+		return int(units.Round(1.5*held, 2))
+	}
+	return int(units.Round(max(4*held, 100_000), 2))
+}
+
+func rangeOf(p *model.Profile, points []model.Point) (r model.Range) {
+	ends := func(value func(model.Point) float64) [2]float64 {
+		all := valuesOf(points, value)
+		return [2]float64{units.Round(all[0], 4), units.Round(all[len(all)-1], 4)}
+	}
+	r.Input, r.Output = ends(func(p model.Point) float64 { return p.Input }), ends(func(p model.Point) float64 { return p.Output })
+	r.Batch = ends(func(point model.Point) float64 {
+		run := bench.Predict(p, point)
+		r.KVTokens = max(r.KVTokens, float64(run.KVTokens))
+		return float64(int(run.Batch + 0.5))
+	})
+	return r
+}
+
+// crossValidate predicts each point from a whole new fit that has not seen it: on the alternate points, or on all the others if there are few.
+func (f fitter) crossValidate(ctx context.Context, points []model.Point) (model.Errors, error) {
+	folds := len(points)
+	if folds >= 12 {
+		folds = 2
+	}
+	var all []Comparison
+	for fold := 0; fold < folds && folds > 1; fold++ {
+		var seen, unseen []model.Point
+		for i, p := range points {
+			if i%folds == fold {
+				unseen = append(unseen, p)
+			} else {
+				seen = append(seen, p)
+			}
+		}
+		p, err := f.fit(ctx, seen)
+		if err != nil {
+			return model.Errors{}, err
+		}
+		all = append(all, Compare(p, unseen)...)
+	}
+	return Summarize(all), nil
+}
+
+func fileNames(paths []string) string {
+	const most = 3
+	var names []string
+	for _, path := range paths[:min(len(paths), most)] {
+		names = append(names, textfile.OneLine(filepath.Base(path)))
+	}
+	if len(paths) > most {
+		names = append(names, fmt.Sprint(len(paths)-most, " more"))
+	}
+	return strings.Join(names, ", ")
+}
+
+// tidy is a point as a profile keeps it.
+func tidy(p model.Point) model.Point {
+	for _, x := range []*float64{&p.Rate, &p.Input, &p.Output, &p.InputSD, &p.OutputSD, &p.Burstiness, &p.TTFTMS, &p.TPOTMS, &p.TokensPerSecond} {
+		*x = units.Round(*x, 5)
+	}
+	p.Prefix, p.Place = min(p.Prefix, p.Input), ""
+	return p
+}

@@ -1,0 +1,89 @@
+package calibrate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/surgeplan/surgeplan/internal/bench"
+	"github.com/surgeplan/surgeplan/internal/benchfile"
+	"github.com/surgeplan/surgeplan/internal/replica"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+// Comparison is a measured point beside a profile's prediction, which is zero if its requests are too large for the replica.
+type Comparison struct {
+	model.Point
+	Predicted model.Metrics
+}
+
+// Compare replays each point's load under a profile, which it does not change. What a point does not
+// say of its load comes from the profile's load tool. The points must pass their Check.
+func Compare(p *model.Profile, points []model.Point) (all []Comparison) {
+	for _, point := range points {
+		all = append(all, Comparison{point, bench.Predict(p, point).Metrics})
+	}
+	return all
+}
+
+// Summarize returns the errors of some predictions. One that is missing is 100% off.
+func Summarize(all []Comparison) model.Errors {
+	of := func(metric func(m model.Metrics, output float64) float64) model.Error {
+		var errors []float64
+		for _, c := range all {
+			if measured := metric(c.Metrics, c.Output); measured > 0 {
+				errors = append(errors, math.Abs(metric(c.Predicted, c.Output)/measured-1))
+			}
+		}
+		n := len(errors)
+		if slices.Sort(errors); n == 0 {
+			return model.Error{}
+		}
+		digits := func(x float64) float64 { return units.Round(math.Round(x*1e6)/1e6, 3) }
+		return model.Error{Count: n, Median: digits((errors[(n-1)/2] + errors[n/2]) / 2), Mean: digits(stat.Mean(errors, nil))}
+	}
+	return model.Errors{
+		Points: len(all), EndToEnd: of(model.Metrics.EndToEndMS),
+		TTFT:       of(func(m model.Metrics, _ float64) float64 { return m.TTFTMS }),
+		TPOT:       of(func(m model.Metrics, _ float64) float64 { return m.TPOTMS }),
+		Throughput: of(func(m model.Metrics, _ float64) float64 { return m.TokensPerSecond }),
+	}
+}
+
+// Log is the times of every request in one run.
+type Log = benchfile.Log
+
+// Latencies holds each request's, in milliseconds, sorted.
+type Latencies struct{ TTFT, TPOT, EndToEnd []float64 }
+
+func latenciesOf(requests []benchfile.Timed) (l Latencies) {
+	for _, r := range requests {
+		l.TTFT, l.EndToEnd = append(l.TTFT, 1000*(r.First-r.At)), append(l.EndToEnd, 1000*(r.Last-r.At))
+		if r.Output > 1 {
+			l.TPOT = append(l.TPOT, 1000*(r.Last-r.First)/float64(r.Output-1))
+		}
+	}
+	for _, values := range [][]float64{l.TTFT, l.TPOT, l.EndToEnd} {
+		slices.Sort(values)
+	}
+	return l
+}
+
+// CompareLog replays a log's requests at their own times through one replica. The
+// prediction leaves out those that are too large for it.
+func CompareLog(p *model.Profile, log Log) (measured, predicted Latencies) {
+	var requests []traces.Request
+	for _, r := range log.Requests {
+		requests = append(requests, traces.Request{At: r.At, Input: r.Input, Output: r.Output})
+	}
+	var simulated []benchfile.Timed
+	for _, o := range bench.Replay(p, requests) {
+		if o.Fate == replica.Completed {
+			simulated = append(simulated, benchfile.Timed{Input: o.Input, Output: o.Output, At: o.At, First: o.First, Last: o.Last})
+		}
+	}
+	return latenciesOf(log.Requests), latenciesOf(simulated)
+}

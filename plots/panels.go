@@ -1,0 +1,143 @@
+package plots
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Panels is charts side by side. Series of one name look alike in all of them.
+type Panels struct {
+	Heading
+	Panels []Panel
+}
+
+// Panel is one of them. A logarithmic axis leaves out values that are not positive.
+type Panel struct {
+	XLabel, YLabel string
+	LogX, LogY     bool
+	Series         []Series
+}
+
+// Series is values drawn in one Style.
+type Series struct {
+	Name  string
+	Style Style
+	X, Y  []float64
+}
+
+// Style is how a Series is drawn.
+type Style int
+
+// The styles.
+const (
+	Line     Style = iota
+	Dots           // for measurements
+	Dashed         // for a reference
+	Vertical       // a dashed line at each X, which needs no Y
+)
+
+// Draw renders the chart.
+func (c Panels) Draw() (Images, error) {
+	var keys []key
+	var all []*plot.Plot
+	for _, panel := range c.Panels {
+		p := newPlot(panel.XLabel, panel.YLabel)
+		p.Add(grid(faint, faint))
+		var xs, ys []float64
+		for _, s := range panel.Series {
+			if s.Style != Vertical && len(s.X) != len(s.Y) {
+				return Images{}, errors.New("plots: a series needs as many Y as X")
+			}
+			if s = panel.visible(s); len(s.X) == 0 {
+				continue
+			}
+			i := slices.IndexFunc(keys, func(k key) bool { return k.name == s.Name })
+			if i < 0 {
+				i, keys = len(keys), append(keys, keyFor(s, len(keys)))
+			}
+			xs, ys = append(xs, s.X...), append(ys, s.Y...)
+			p.Add(s.layer(keys[i].LineStyle))
+		}
+		if len(ys) > 0 {
+			setRange(&p.X, xs, panel.LogX)
+			setRange(&p.Y, ys, panel.LogY)
+			all = append(all, p)
+		}
+	}
+	return render(c.Heading, keys, 250, all...)
+}
+
+func (p Panel) visible(s Series) Series {
+	kept := Series{Name: s.Name, Style: s.Style}
+	for i, x := range s.X {
+		if p.LogX && x <= 0 || s.Style != Vertical && p.LogY && s.Y[i] <= 0 {
+			continue
+		}
+		if kept.X = append(kept.X, x); s.Style != Vertical {
+			kept.Y = append(kept.Y, s.Y[i])
+		}
+	}
+	return kept
+}
+
+func keyFor(s Series, index int) key {
+	k := key{name: s.Name, LineStyle: draw.LineStyle{Color: lineColour(index), Width: 1.6}, dot: s.Style == Dots}
+	if s.Style == Dashed || s.Style == Vertical {
+		k.Width, k.Dashes = 1.1, []vg.Length{5, 3}
+	}
+	return k
+}
+
+func (s Series) layer(line draw.LineStyle) layer {
+	return func(c draw.Canvas, x, y func(float64) vg.Length) {
+		var points []vg.Point
+		for i := range s.X {
+			switch s.Style {
+			case Vertical:
+				c.StrokeLine2(line, x(s.X[i]), c.Min.Y, x(s.X[i]), c.Max.Y)
+			case Dots:
+				drawDot(c, line, vg.Point{X: x(s.X[i]), Y: y(s.Y[i])})
+			default:
+				points = append(points, vg.Point{X: x(s.X[i]), Y: y(s.Y[i])})
+			}
+		}
+		c.StrokeLines(line, points)
+	}
+}
+
+func drawDot(c draw.Canvas, line draw.LineStyle, at vg.Point) {
+	c.DrawGlyphNoClip(draw.GlyphStyle{Color: line.Color, Radius: 2.6, Shape: draw.CircleGlyph{}}, at)
+}
+
+func setRange(axis *plot.Axis, values []float64, log bool) {
+	if !log {
+		axis.Min, axis.Max = 0, 1.05*max(slices.Max(values), 1e-9)
+		axis.Tick.Marker = roundTicks{write: short}
+		return
+	}
+	axis.Min, axis.Max, axis.Scale = slices.Min(values)/1.25, slices.Max(values)*1.25, plot.LogScale{}
+	axis.Tick.Marker = plot.TickerFunc(logTicks)
+}
+
+// logTicks takes the coarsest marks of which three are in range.
+func logTicks(low, high float64) (ticks []plot.Tick) {
+	for _, factors := range [][]float64{{1}, {1, 3}, {1, 2, 5}, {1, 1.5, 2, 3, 4, 5, 6, 8}} {
+		ticks = nil
+		for power := int(math.Floor(math.Log10(low))); math.Pow10(power) <= high; power++ {
+			for _, factor := range factors {
+				if value := factor * math.Pow10(power); value >= low && value <= high {
+					ticks = append(ticks, plot.Tick{Value: value, Label: short(value)})
+				}
+			}
+		}
+		if len(ticks) >= 3 {
+			break
+		}
+	}
+	return ticks
+}
