@@ -63,7 +63,7 @@ func newDraft(s Setup, o Options) (*draft, error) {
 	gpu.MemoryGiB, gpu.BandwidthTB = cmp.Or(o.MemoryGiB, gpu.MemoryGiB), cmp.Or(o.BandwidthTB, gpu.BandwidthTB)
 	gpu.TFLOPS, gpu.NarrowestBits = cmp.Or(o.TFLOPS, gpu.TFLOPS), cmp.Or(gpu.NarrowestBits, 16)
 
-	p := &model.Profile{Engine: hardware.EngineName(s.Engine), Model: s.Model, GPU: cmp.Or(benchfile.GPUName(s.GPU), "unknown"), GPUs: max(s.GPUs, 1)}
+	p := &model.Profile{Engine: hardware.EngineName(s.Engine), Model: s.Model, GPU: cmp.Or(hardware.GPUName(s.GPU), "unknown"), GPUs: max(s.GPUs, 1)}
 	p.Provenance = model.Provenance{EngineVersion: s.EngineVersion, Precision: architecture.Precision, Date: s.Date, Source: o.Source}
 	p.Limits, p.Scheduler = hardware.Defaults(p.Engine, gpu)
 	p.Limits = model.Limits{

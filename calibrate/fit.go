@@ -48,7 +48,7 @@ func Fit(ctx context.Context, m *Measurements, o Options) (*model.Profile, error
 	if p.Error, err = f.crossValidate(ctx, m.Points); err != nil {
 		return nil, err
 	}
-	d.noteCapacity(f.assumptions)
+	d.noteCapacity(f.assumptions, m.Points)
 	d.noteRules(f.usual)
 	d.noteCoverage(m.Points)
 	p.Notes = slices.Concat(m.Warnings, d.impossible(m.Points), contradictions(m.Points), misfits(Compare(d.Profile, m.Points)), p.Notes)
@@ -109,15 +109,21 @@ func (f fitter) fit(ctx context.Context, points []model.Point) (*model.Profile, 
 	}
 	p := &model.Profile{GPUs: 1, Step: rounded(best.terms), Limits: best.Limits, Scheduler: best.Scheduler}
 	p.Provenance.LoadTool = &best.LoadTool
-	if held := rangeOf(p, points).KVTokens; f.given.KVTokens == 0 && !fills(held, p.Limits.KVTokens) {
-		p.Limits.KVTokens = f.unreachedCapacity(held)
+	if f.given.KVTokens == 0 && queueing(p, points) < 1.05 {
+		p.Limits.KVTokens = f.unreachedCapacity(rangeOf(p, points).KVTokens)
 	}
 	p.Limits.MaxContext = f.given.MaxContext
 	return p, p.Check()
 }
 
-// fills reports whether a benchmark came so near a capacity that requests were turned away.
-func fills(held float64, capacity int) bool { return held > 0.7*float64(capacity) }
+// queueing is the most that a profile's KV capacity multiplies a point's TTFT by.
+func queueing(p *model.Profile, points []model.Point) float64 {
+	unbounded := *p
+	unbounded.Limits.KVTokens = ample
+	return slices.Max(valuesOf(points, func(point model.Point) float64 {
+		return bench.Predict(p, point).TTFTMS / max(bench.Predict(&unbounded, point).TTFTMS, 1e-9)
+	}))
+}
 
 // unreachedCapacity is the estimate from memory, unless more than that was seen in use.
 func (f fitter) unreachedCapacity(held float64) int {

@@ -11,12 +11,12 @@ import (
 	"github.com/surgeplan/surgeplan/model"
 )
 
-func (d *draft) noteCapacity(a assumptions) {
+func (d *draft) noteCapacity(a assumptions, points []model.Point) {
 	p, capacity := &d.Provenance, d.Limits.KVTokens
 	switch {
 	case a.given.KVTokens > 0:
 		p.KVCapacity = model.Imported
-	case fills(p.Range.KVTokens, capacity) && capacity != a.usual.KVTokens && capacity != 2*a.usual.KVTokens:
+	case queueing(d.Profile, points) >= 1.05:
 		p.KVCapacity = model.Imported
 		d.note("KV capacity was not given; %s tokens is fitted to where requests begin to queue. "+
 			"Pass --kv-tokens from the engine's start-up log to be sure.", units.Count(capacity))
@@ -93,7 +93,7 @@ func (d *draft) nextMeasurement(points []model.Point, c coverage, r model.Range)
 			input = r.Input[0] / 4
 		}
 		return fmt.Sprintf("concurrency %.0f with %s, which shows what length costs", power(r.Batch[1]/2), lengths(input))
-	case d.Provenance.KVCapacity == model.Assumed && !fills(r.KVTokens, d.Limits.KVTokens):
+	case d.Provenance.KVCapacity == model.Assumed:
 		return fmt.Sprintf("concurrency %.0f with %s, which would fill the KV cache",
 			power(2*float64(d.Limits.KVTokens)/(r.Input[1]+r.Output[1])), lengths(r.Input[1]))
 	case c.points < 6 || c.batches < 4:

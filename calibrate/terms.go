@@ -79,6 +79,7 @@ const (
 	curveShare     = 0.04 // of a step, for each doubling of the batch
 	sqrtShare      = 0.5  // of the slowest step
 	kvShare        = 0.7  // of the roofline's value
+	sequenceShare  = 2    // likewise
 	requestMS      = 30
 	requestTokenMS = 0.03
 )
@@ -98,7 +99,7 @@ func priorFor(points []model.Point, roofline bench.Terms) (p prior, guess bench.
 	p.mean[bench.Base], p.mean[bench.PrefillToken] = 0, 0
 	p.spread = bench.Terms{
 		bench.Base: 100 * slowest, bench.PrefillToken: 100 * token,
-		bench.Sequence:       slowest / largest,
+		bench.Sequence:       cmp.Or(sequenceShare*p.mean[bench.Sequence], slowest/largest),
 		bench.KVToken:        cmp.Or(kvShare*p.mean[bench.KVToken], slowest/context),
 		bench.SqrtSequence:   sqrtShare * slowest / math.Sqrt(largest),
 		bench.PrefillStep:    fastest,

@@ -11,6 +11,9 @@ import (
 	"github.com/surgeplan/surgeplan/traces"
 )
 
+// SampleSize is enough requests for MeasureCapacity to judge an attainment of 99%.
+const SampleSize = 50_000
+
 // Capacity is what one replica can do with a workload under an SLO.
 type Capacity struct {
 	// RequestRate is the highest Poisson load, a second, that meets the SLO's attainment.

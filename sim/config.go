@@ -27,7 +27,7 @@ type Config struct {
 	Timeout  float64 // for a first token; zero means DefaultTimeout
 	SLO      SLO
 
-	// Brief leaves out the latency statistics and the timeline, which a search does not need.
+	// Brief leaves out the latency statistics, the timeline and Outside, which a search does not need.
 	Brief bool
 	// Watch, if set, is called every thousand or so requests. An error from it ends the run.
 	Watch func(Progress) error

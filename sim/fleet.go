@@ -24,6 +24,7 @@ type fleet struct {
 	scaler autoscale.Scaler
 	tally  *tally
 	ledger *ledger
+	usage  *usage // nil if it is not wanted
 
 	members         []*member // by slot; one that is gone stays until its slot is reused
 	starting, ready []*member // oldest first
@@ -47,6 +48,9 @@ func newFleet(c Config, scaler autoscale.Scaler, span float64) *fleet {
 		config: c, scaler: scaler, events: newTournament(), router: router{loads: newTournament()},
 		tally: newTally(c.SLO, span, timeline), ledger: newLedger(span, timeline),
 	}
+	if measured := c.Profile.Provenance.Range; !c.Brief && measured.Batch[1] > 0 {
+		f.usage = &usage{measured: measured}
+	}
 	for range c.Initial {
 		f.makeReady(f.add(0), 0)
 	}
@@ -57,6 +61,9 @@ func (f *fleet) size() int { return len(f.starting) + len(f.ready) }
 
 func (f *fleet) add(now float64) *member {
 	m := &member{Replica: replica.New(f.config.Profile, f.config.Timeout, f.tally.end), askedAt: now, slot: len(f.members)}
+	if f.usage != nil {
+		m.Observer = f.usage
+	}
 	if f.ledger.billed < len(f.members) {
 		m.slot = slices.IndexFunc(f.members, func(m *member) bool { return m.state == gone })
 		f.pastTokens += f.members[m.slot].Emitted(now)

@@ -24,6 +24,7 @@ type Result struct {
 
 	TTFT, TPOT, EndToEnd Latency // of completed requests
 	Timeline             Timeline
+	Outside              Outside
 }
 
 // Requests is the ledger of requests: Offered = Completed + Failed.

@@ -110,6 +110,7 @@ func (f *fleet) finish() *Result {
 	result.OutputTokens += f.pastTokens
 	result.Preemptions += f.pastPreemptions
 	result.ScaledUpLife = f.scaledUpSeconds / float64(max(1, f.starts))
+	result.Outside = f.usage.shares()
 	f.ledger.report(result)
 	f.tally.report(result)
 	return result

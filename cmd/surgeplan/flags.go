@@ -11,6 +11,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/sim"
 	"github.com/surgeplan/surgeplan/traces"
 )
 
@@ -77,6 +78,12 @@ func addReadingFlags(flags *pflag.FlagSet, r *traces.Reading) {
 	}
 }
 
+func addSLOFlags(flags *pflag.FlagSet, slo *sim.SLO) {
+	flags.Var(duration(&slo.TTFT), "ttft", "the limit on time to the first token")
+	flags.Var(duration(&slo.TPOT), "tpot", "the limit on time for each further token")
+	flags.Var(number(&slo.Attainment, 0.001, 1), "attainment", "the share of requests that must keep both limits")
+}
+
 // starterFlags are the flags from which init writes a scenario, and plan runs one.
 func starterFlags(s *scenario.Starter) *pflag.FlagSet {
 	s.SLO = scenario.DefaultSLO
@@ -84,9 +91,7 @@ func starterFlags(s *scenario.Starter) *pflag.FlagSet {
 	flags.SortFlags = false
 	flags.StringVar(&s.Trace, "trace", "", "a request log or a rate series")
 	flags.StringArrayVar(&s.Profiles, "profile", nil, "a profile file or a built-in profile's name; repeat it to compare engines")
-	flags.Var(duration(&s.SLO.TTFT), "ttft", "the limit on time to the first token")
-	flags.Var(duration(&s.SLO.TPOT), "tpot", "the limit on time for each further token")
-	flags.Var(number(&s.SLO.Attainment, 0.001, 1), "attainment", "the share of requests that must keep both limits")
+	addSLOFlags(flags, &s.SLO)
 	flags.Var(number(&s.InputTokens, 1, 1e9), "input-tokens", "the length of each prompt, for a file without lengths")
 	flags.Var(number(&s.OutputTokens, 1, 1e9), "output-tokens", "the length of each output, for a file without lengths")
 	addReadingFlags(flags, &s.Reading)

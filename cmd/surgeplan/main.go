@@ -40,7 +40,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
-	root.AddCommand(planCommand(), initCommand(), elasticityCommand(), traceCommand())
+	root.AddCommand(planCommand(), initCommand(), elasticityCommand(), traceCommand(), fitCommand(), validateCommand(), profileCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -37,7 +37,7 @@ func planCommand() *cobra.Command {
 			"tuned to the cheapest value that meets the SLO. With no arguments it plans a built-in example.",
 		Example: "  surgeplan plan --out results\n" +
 			"  surgeplan plan scenario.toml --set engine.vllm.cold_start=30s\n" +
-			"  surgeplan plan --trace requests.csv --profile llama-70b-fp8-h200-vllm",
+			"  surgeplan plan --trace requests.csv --profile llama-70b-fp8-2xh200-vllm",
 		Args: cobra.MaximumNArgs(1),
 		RunE: f.run,
 	}

@@ -56,14 +56,6 @@ type Given struct {
 	Decimal      byte
 }
 
-// GPUName returns a known GPU's short name, and any other in lower case.
-func GPUName(name string) string {
-	if g, ok := hardware.FindGPU(name); ok {
-		return g.Name
-	}
-	return strings.ToLower(name)
-}
-
 type identity struct {
 	flag  string
 	of    func(*Setup) string
@@ -73,7 +65,7 @@ type identity struct {
 // identities is what two rows must not differ in, if they are to be one sweep.
 var identities = []identity{
 	{"engine", func(s *Setup) string { return s.Engine }, hardware.EngineName},
-	{"gpu", func(s *Setup) string { return s.GPU }, GPUName},
+	{"gpu", func(s *Setup) string { return s.GPU }, hardware.GPUName},
 	{"model", func(s *Setup) string { return s.Model }, strings.ToLower},
 	{"precision", func(s *Setup) string { return s.Precision }, strings.ToLower},
 	{"gpus", func(s *Setup) string { return strings.TrimPrefix(fmt.Sprint(s.GPUs), "0") }, strings.ToLower},
@@ -114,7 +106,7 @@ func (s *Set) warn(format string, args ...any) {
 func (s *Setup) adopt(o Setup) {
 	s.Engine, s.EngineVersion = hardware.EngineName(cmp.Or(s.Engine, o.Engine)), cmp.Or(s.EngineVersion, o.EngineVersion)
 	s.Model, s.Precision = cmp.Or(s.Model, o.Model), strings.ToLower(cmp.Or(s.Precision, o.Precision))
-	s.GPU, s.GPUs, s.Date = GPUName(cmp.Or(s.GPU, o.GPU)), cmp.Or(s.GPUs, o.GPUs), cmp.Or(s.Date, o.Date)
+	s.GPU, s.GPUs, s.Date = hardware.GPUName(cmp.Or(s.GPU, o.GPU)), cmp.Or(s.GPUs, o.GPUs), cmp.Or(s.Date, o.Date)
 	l, other := &s.Limits, o.Limits
 	l.KVTokens, l.MaxContext = cmp.Or(l.KVTokens, other.KVTokens), cmp.Or(l.MaxContext, other.MaxContext)
 	l.MaxSequences, l.MaxBatchTokens = cmp.Or(l.MaxSequences, other.MaxSequences), cmp.Or(l.MaxBatchTokens, other.MaxBatchTokens)

@@ -15,7 +15,7 @@ var profiles embed.FS
 var Example []byte
 
 // ExampleProfiles is the profiles that a first scenario compares.
-var ExampleProfiles = []string{"llama-70b-fp8-h200-vllm", "llama-70b-fp8-h200-trtllm"}
+var ExampleProfiles = []string{"llama-70b-fp8-2xh200-vllm", "llama-70b-fp8-2xh200-trtllm-compiled"}
 
 // ProfileNames lists the built-in profiles in order.
 func ProfileNames() (names []string) {
@@ -35,7 +35,9 @@ func Profile(name string) ([]byte, bool) {
 // PriceSource says what the built-in prices are.
 const PriceSource = "the median on-demand price on 2026-08-22, by gpurentalprices.com (CC BY 4.0)"
 
-var prices = map[string]float64{"b200": 6.74, "h200": 4.47, "h100": 3.25, "a100": 1.90, "l40s": 1.57, "l4": 0.80}
+var prices = map[string]float64{
+	"b200": 6.74, "h200": 4.47, "h100": 3.25, "mi300x": 2.99, "a100": 1.90, "l40s": 1.57, "a10": 1.15, "l4": 0.80, "t4": 0.35,
+}
 
 // Price returns a GPU's built-in price in dollars an hour.
 func Price(gpu string) (float64, bool) {

@@ -1,11 +1,14 @@
 package hardware
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/surgeplan/surgeplan/model"
 )
 
 // Architecture is the shape of a transformer.
@@ -74,6 +77,15 @@ func Family(name string) string {
 // PrecisionIn returns the precision that a model's name gives away, if any.
 func PrecisionIn(name string) string {
 	return strings.Join(slices.DeleteFunc(words(name), func(word string) bool { return !precisionWord.MatchString(word) }), "-")
+}
+
+// PrecisionOf returns a profile's precision, or "" if it is not known. The two 16-bit formats count as one.
+func PrecisionOf(p *model.Profile) string {
+	precision := strings.ToLower(cmp.Or(p.Provenance.Precision, PrecisionIn(p.Model)))
+	if precision == "bf16" || precision == "fp16" {
+		return "16-bit"
+	}
+	return precision
 }
 
 // FindModel returns a well-known model's architecture, or a guess for a dense one whose name gives its size.

@@ -42,6 +42,14 @@ func FindGPU(name string) (GPU, bool) {
 	return gpus[i], true
 }
 
+// GPUName returns a known GPU's short name, and any other in lower case.
+func GPUName(name string) string {
+	if g, ok := FindGPU(name); ok {
+		return g.Name
+	}
+	return strings.ToLower(name)
+}
+
 // GPUNames lists the built-in GPUs.
 func GPUNames() (names []string) {
 	for _, g := range gpus {

@@ -9,12 +9,12 @@ import (
 )
 
 // What real engines reach of a data sheet, in round numbers chosen on the measured sets.
-var (
+const (
 	bandwidthShare = 0.8
-	computeShare   = 0.55
-	layerMS        = 0.045 // kernel launches
-	exchangeMS     = 0.015 // more for each layer and doubling of the GPUs
-	linkTB         = 0.3   // a second, between GPUs
+	computeShare   = 0.52
+	layerMS        = 0.04 // kernel launches
+	exchangeMS     = 0.01 // more for each layer and doubling of the GPUs
+	linkTB         = 0.23   // a second, between GPUs
 	memoryShare    = 0.9
 	reservedBytes  = 2e9 // on each GPU, for activations and graphs
 )

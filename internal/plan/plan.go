@@ -16,12 +16,8 @@ import (
 	"github.com/surgeplan/surgeplan/traces"
 )
 
-const (
-	// sampleSize is the requests from which a sustained rate is found.
-	sampleSize = 50_000
-	// opening is the stretch whose demand sets the initial replicas.
-	opening = 5 * units.Minute
-)
+// opening is the stretch whose demand sets the initial replicas.
+const opening = 5 * units.Minute
 
 // Plan is the answer to a scenario.
 type Plan struct {
@@ -152,11 +148,11 @@ func inParallel(ctx context.Context, jobs int, tasks []func(context.Context) err
 }
 
 func (w *Workload) prepare(ctx context.Context) (err error) {
-	if w.sample, err = w.Trace.Sample(sampleSize); err != nil {
+	if w.sample, err = w.Trace.Sample(sim.SampleSize); err != nil {
 		return err
 	}
 	for _, r := range w.sample {
-		w.meanBlocks += float64(len(r.Blocks)) / sampleSize
+		w.meanBlocks += float64(len(r.Blocks)) / sim.SampleSize
 	}
 	if w.totals, err = w.Trace.Totals(ctx, math.Inf(1)); err != nil {
 		return err

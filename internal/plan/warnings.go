@@ -14,14 +14,14 @@ import (
 func warnings(s *scenario.Scenario, p *Plan) []string {
 	all := []string{}
 	for _, w := range p.Workloads {
-		for _, text := range slices.Concat(w.missWarnings(), w.sizeWarnings(), w.spanWarnings(), w.Trace.Warnings) {
+		for _, text := range slices.Concat(w.missWarnings(), w.sizeWarnings(), w.rangeWarnings(), w.spanWarnings(), w.Trace.Warnings) {
 			if len(p.Workloads) > 1 {
 				text = w.Name + ": " + text
 			}
 			all = append(all, text)
 		}
 	}
-	return append(all, s.Warnings...)
+	return append(append(all, profileWarnings(s.Engines)...), s.Warnings...)
 }
 
 // Label names a row.

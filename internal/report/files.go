@@ -13,37 +13,42 @@ import (
 	"github.com/surgeplan/surgeplan/plots"
 )
 
-type chart interface{ Draw() (plots.Images, error) }
+// Chart is a chart with the words that name its files.
+type Chart struct {
+	chart interface{ Draw() (plots.Images, error) }
+	words []string
+}
 
-// Files renders everything that --out receives. results.json comes last, so a reader who sees it has the rest.
-func Files(ctx context.Context, p *plan.Plan, jobs int) ([]outdir.File, error) {
-	var files []outdir.File
-	var charts []chart
-	names := fileNames{}
-	add := func(c chart, parts ...string) {
-		name := names.take(parts)
-		charts, files = append(charts, c), append(files, outdir.File{Name: name + ".svg"}, outdir.File{Name: name + ".png"})
-	}
-	for _, w := range p.Workloads {
-		add(costChart(w), "cost", w.Name)
-		add(catchUpChart(w), "breakeven", w.Name)
-		for _, r := range w.Rows {
-			add(timelineChart(w, r), "timeline", w.Name, r.Engine.Name, r.Strategy.Name)
-		}
-	}
+// Draw renders charts as SVG and PNG files.
+func Draw(ctx context.Context, charts []Chart, jobs int) ([]outdir.File, error) {
+	files, names := make([]outdir.File, 2*len(charts)), fileNames{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(jobs, 1))
 	for i, c := range charts {
+		name := names.take(c.words)
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			images, err := c.Draw()
-			files[2*i].Data, files[2*i+1].Data = images.SVG, images.PNG
+			images, err := c.chart.Draw()
+			files[2*i], files[2*i+1] = outdir.File{Name: name + ".svg", Data: images.SVG}, outdir.File{Name: name + ".png", Data: images.PNG}
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
+	return files, group.Wait()
+}
+
+// Files renders everything that a plan's --out receives. results.json comes last, so a reader who sees it has the rest.
+func Files(ctx context.Context, p *plan.Plan, jobs int) ([]outdir.File, error) {
+	var charts []Chart
+	for _, w := range p.Workloads {
+		charts = append(charts, Chart{costChart(w), []string{"cost", w.Name}}, Chart{catchUpChart(w), []string{"breakeven", w.Name}})
+		for _, r := range w.Rows {
+			charts = append(charts, Chart{timelineChart(w, r), []string{"timeline", w.Name, r.Engine.Name, r.Strategy.Name}})
+		}
+	}
+	files, err := Draw(ctx, charts, jobs)
+	if err != nil {
 		return nil, err
 	}
 	files = append(files, outdir.File{Name: "results.csv", Data: resultsCSV(p)}, outdir.File{Name: "timeline.csv", Data: timelineCSV(p)})

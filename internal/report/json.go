@@ -73,6 +73,7 @@ type resultJSON struct {
 	ElasticityRatio     *float64       `json:"elasticity_ratio"`
 	Verdict             *string        `json:"verdict"`
 	Price               priceJSON      `json:"price"`
+	Profile             profileSummary `json:"profile"`
 
 	AnnualCost   cost.Cents            `json:"annual_cost"`
 	CostParts    map[string]cost.Cents `json:"annual_cost_parts"`
@@ -221,6 +222,6 @@ func resultOf(w *plan.Workload, r *plan.Row) resultJSON {
 		Price: priceJSON{
 			e.Profile.GPU, e.Profile.GPUs, e.Price.OnDemand, known(e.Price.Reserved, e.Price.Reserved > 0), r.Bill.CommittedGPUs,
 		},
-		AnnualCost: r.Bill.Annual, CostParts: parts, FromBaseline: r.Bill.Annual - w.Baseline.Bill.Annual,
+		Profile: summaryOf(e.Profile), AnnualCost: r.Bill.Annual, CostParts: parts, FromBaseline: r.Bill.Annual - w.Baseline.Bill.Annual,
 	}
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"strings"
 
@@ -37,8 +38,11 @@ func LoadProfile(name, path string) (*model.Profile, error) {
 	if text, ok := catalog.Profile(name); ok {
 		return model.Parse(name, text)
 	}
-	return nil, badinput.New("%q is neither a file nor a built-in profile; check the path, or for a built-in one: %s",
-		path, badinput.Suggest(name, catalog.ProfileNames()))
+	hint := "check the path, or see `surgeplan profile list`"
+	if near, ok := badinput.Nearest(name, catalog.ProfileNames()); ok {
+		hint = fmt.Sprintf("did you mean %q?", near)
+	}
+	return nil, badinput.New("%q is neither a file nor a built-in profile; %s", path, hint)
 }
 
 // readEngine reads an engine's keys, and returns the function that loads its profile.
@@ -53,7 +57,9 @@ func (r *reader) readEngine(t *tomlfile.Table, prices map[string]cost.Price) fun
 			return blame(t, "profile", err)
 		}
 		r.Files = append(r.Files, r.path(source))
-		changeColdStart(&e.Profile.ColdStart)
+		if changeColdStart(&e.Profile.ColdStart); t.Has("cold_start") && !t.IsTable("cold_start") {
+			e.Profile.Provenance.ColdStart = model.Imported // it is now the user's own figure
+		}
 		gpu := strings.ToLower(e.Profile.GPU)
 		if e.Price = prices[gpu]; e.Price.OnDemand > 0 {
 			return nil

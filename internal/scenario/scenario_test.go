@@ -24,11 +24,11 @@ output_tokens = 200
 slo = { attainment = 0.9 }
 [[engine]]
 name = "a"
-profile = "llama-70b-fp8-h200-trtllm"
+profile = "llama-70b-fp8-2xh200-trtllm-compiled"
 cold_start = { compile = "0s" }
 [[engine]]
 name = "v0.1"
-profile = "llama-70b-fp8-h200-trtllm"
+profile = "llama-70b-fp8-2xh200-trtllm-compiled"
 [[strategy]]
 name = "reactive"
 kind = "hpa"

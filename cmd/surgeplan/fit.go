@@ -1,0 +1,70 @@
+package main
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/badinput"
+	"github.com/surgeplan/surgeplan/internal/outdir"
+	"github.com/surgeplan/surgeplan/internal/report"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+// profileOutput is the flags of a command that makes a profile.
+type profileOutput struct {
+	path string
+	json bool
+}
+
+func (o *profileOutput) addFlags(cmd *cobra.Command) {
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringVar(&o.path, "out", "", "the profile to write (required)")
+	cmd.Flags().BoolVar(&o.json, "json", false, "print the summary as one JSON document")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if o.path == "" {
+			return badinput.New("--out is required; name the profile to write, such as --out vllm.toml")
+		}
+		return outdir.Check(filepath.Dir(o.path))
+	}
+}
+
+func (o *profileOutput) save(cmd *cobra.Command, p *model.Profile, inputs []string) error {
+	if err := outdir.Write(filepath.Dir(o.path), []outdir.File{{Name: filepath.Base(o.path), Data: p.TOML()}}, inputs); err != nil {
+		return err
+	}
+	defer cmd.PrintErrf("\nWrote %s\n", o.path)
+	return printAnswer(cmd, report.Made{Profile: p}, o.json)
+}
+
+func fitCommand() *cobra.Command {
+	var given calibrate.Given
+	var options calibrate.Options
+	var out profileOutput
+	cmd := &cobra.Command{
+		Use:   "fit FILE... --out PROFILE.toml",
+		Short: "Fit a profile to benchmark results",
+		Long: "Fit reads a plain CSV, or the output of vllm bench serve, SGLang's bench_serving, AIPerf, GenAI-Perf\n" +
+			"or GuideLLM. Several files, or a folder, make one sweep. Flags supply what the files lack, and\n" +
+			"choose among the setups in a file that has several.",
+		Example: "  surgeplan fit results/ --engine vllm --gpu h100 --gpus 2 --kv-tokens 285000 --cold-start 95s --out vllm.toml",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			measurements, err := calibrate.Read(args, given)
+			if err != nil {
+				return err
+			}
+			profile, err := calibrate.Fit(cmd.Context(), measurements, options)
+			if err != nil {
+				return err
+			}
+			return out.save(cmd, profile, append(measurements.Files, options.Config))
+		},
+	}
+	out.addFlags(cmd)
+	addIdentityFlags(cmd.Flags(), &given.Setup)
+	addProfileFlags(cmd.Flags(), &given.Setup, &options)
+	addLoadFlags(cmd.Flags(), &given)
+	return cmd
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/badinput"
+	"github.com/surgeplan/surgeplan/internal/bench"
+	"github.com/surgeplan/surgeplan/internal/catalog"
+	"github.com/surgeplan/surgeplan/internal/report"
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/sim"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+func profileCommand() *cobra.Command {
+	return groupCommand("profile", "List, show and estimate profiles", profileListCommand(), profileShowCommand(), profileEstimateCommand())
+}
+
+func profileListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the built-in profiles, in groups that can fairly be compared", Example: "  surgeplan profile list", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			all := report.Catalogue{}
+			for _, name := range catalog.ProfileNames() {
+				if all[name], err = scenario.LoadProfile(name, ""); err != nil {
+					return err
+				}
+			}
+			return printAnswer(cmd, all, asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON document")
+	return cmd
+}
+
+func profileShowCommand() *cobra.Command {
+	var out chartOutput
+	var input, output int
+	var asTOML bool
+	s := report.Shown{SLO: scenario.DefaultSLO}
+	s.SLO.WorstHour = 0
+	cmd := &cobra.Command{
+		Use:     "show PROFILE",
+		Short:   "Print a profile's provenance, and its concurrency, prefix and cold-start curves",
+		Example: "  surgeplan profile show " + catalog.ExampleProfiles[0] + " --out charts",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if s.Profile, err = scenario.LoadProfile(args[0], args[0]); err != nil {
+				return err
+			}
+			if asTOML {
+				_, err = cmd.OutOrStdout().Write(s.Profile.TOML())
+				return err
+			}
+			usualInput, usualOutput := bench.UsualLengths(s.Profile)
+			input, output = cmp.Or(input, int(usualInput)), cmp.Or(output, int(usualOutput))
+			if s.Name, s.Curves = scenario.Stem(args[0]), bench.Trace(s.Profile, float64(input), float64(output)); s.Curves == nil {
+				return badinput.New("%d tokens in and %d out are too large for this replica; lower --input-tokens or --output-tokens", input, output)
+			}
+			sample := slices.Repeat([]traces.Request{{Input: input, Output: output}}, sim.SampleSize)
+			if s.Capacity, err = sim.MeasureCapacity(s.Profile, sample, s.SLO, 0, 1); err != nil {
+				return err
+			}
+			return out.present(cmd, s, s.Charts())
+		},
+	}
+	out.addFlags(cmd)
+	cmd.Flags().BoolVar(&asTOML, "toml", false, "print the profile's file instead, to copy and edit")
+	cmd.Flags().Var(number(&input, 1, 1e7), "input-tokens", "the prompt length of the curves (default: the most measured)")
+	cmd.Flags().Var(number(&output, 1, 1e7), "output-tokens", "their output length")
+	addSLOFlags(cmd.Flags(), &s.SLO)
+	return cmd
+}
+
+func profileEstimateCommand() *cobra.Command {
+	var setup calibrate.Setup
+	var options calibrate.Options
+	var out profileOutput
+	cmd := &cobra.Command{
+		Use:     "estimate [config.json] --gpu NAME --out PROFILE.toml",
+		Short:   "Build a roofline profile for a model or GPU that nobody measured",
+		Long:    "Estimate works from a Hugging Face config.json, or a well-known --model, and the GPU's data sheet.\nThe profile is marked assumed. The engine is vllm unless one is given.",
+		Example: "  surgeplan profile estimate config.json --gpu a100 --gpus 2 --engine tgi --out tgi.toml",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				options.Config = args[0]
+			}
+			setup.Engine = cmp.Or(setup.Engine, "vllm")
+			profile, err := calibrate.Estimate(setup, options)
+			if err != nil {
+				return err
+			}
+			return out.save(cmd, profile, []string{options.Config})
+		},
+	}
+	out.addFlags(cmd)
+	addIdentityFlags(cmd.Flags(), &setup)
+	addProfileFlags(cmd.Flags(), &setup, &options)
+	return cmd
+}

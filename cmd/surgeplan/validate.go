@@ -1,0 +1,71 @@
+package main
+
+import (
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/outdir"
+	"github.com/surgeplan/surgeplan/internal/report"
+	"github.com/surgeplan/surgeplan/internal/scenario"
+)
+
+// chartOutput is the flags of a command that prints an answer and can draw it.
+type chartOutput struct {
+	folder string
+	json   bool
+}
+
+func (o *chartOutput) addFlags(cmd *cobra.Command) {
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringVar(&o.folder, "out", "", "a folder for the charts")
+	cmd.Flags().BoolVar(&o.json, "json", false, "print one JSON document")
+}
+
+func (o *chartOutput) present(cmd *cobra.Command, a answer, charts []report.Chart) error {
+	if o.folder == "" {
+		return printAnswer(cmd, a, o.json)
+	}
+	if err := outdir.Check(o.folder); err != nil {
+		return err
+	}
+	files, err := report.Draw(cmd.Context(), charts, runtime.GOMAXPROCS(0))
+	if err != nil {
+		return err
+	}
+	if err := outdir.Write(o.folder, files, nil); err != nil {
+		return err
+	}
+	defer cmd.PrintErrf("\nWrote the charts to %s\n", o.folder)
+	return printAnswer(cmd, a, o.json)
+}
+
+func validateCommand() *cobra.Command {
+	var given calibrate.Given
+	var out chartOutput
+	cmd := &cobra.Command{
+		Use:   "validate PROFILE FILE...",
+		Short: "Print a profile's predictions beside measurements",
+		Long: "Validate reads what fit reads, and also a log of each request's timestamps, whose distributions\n" +
+			"it compares. It never changes the profile.",
+		Example: "  surgeplan validate vllm.toml results/ --out charts\n  surgeplan validate vllm.toml requests.jsonl",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			profile, err := scenario.LoadProfile(args[0], args[0])
+			if err != nil {
+				return err
+			}
+			measurements, err := calibrate.Read(args[1:], given)
+			if err != nil {
+				return err
+			}
+			v := report.Validate(scenario.Stem(args[0]), profile, measurements)
+			return out.present(cmd, v, v.Charts())
+		},
+	}
+	out.addFlags(cmd)
+	addIdentityFlags(cmd.Flags(), &given.Setup)
+	addLoadFlags(cmd.Flags(), &given)
+	return cmd
+}

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+func every(int, model.Point) bool { return true }
+
+// Knee shows the L40S sets with their KV capacity and without any.
+func (s study) Knee() string {
+	t := newTable("Set", "KV tokens", "Clients", "Tokens/s: measured", "Simulated", "With no KV limit", "TTFT in s: measured", "Simulated", "With no KV limit")
+	for _, name := range slices.Concat(s.names("l40s-*-32b-fp8-default"), s.names("l40s-*-32b-fp8-kv35328")) {
+		given, origin := calibrate.Given{}, " fitted"
+		if strings.HasSuffix(name, "kv35328") {
+			given.Limits.KVTokens, origin = 35_328, " given"
+		}
+		p, points, _ := fit(s.read(name, given), every)
+		limited, capacity := calibrate.Compare(p, points), units.Count(p.Limits.KVTokens)+origin
+		p.Limits.KVTokens = 1 << 40
+		for i, free := range calibrate.Compare(p, points) {
+			c, clients := limited[i], fmt.Sprint(free.Concurrency)
+			if c.Input > 4000 {
+				clients += ", long"
+			}
+			t.row(name, capacity, clients, units.Number(c.TokensPerSecond), units.Number(c.Predicted.TokensPerSecond), units.Number(free.Predicted.TokensPerSecond),
+				units.Number(c.TTFTMS/1000), units.Number(c.Predicted.TTFTMS/1000), units.Number(free.Predicted.TTFTMS/1000))
+			name, capacity = "", ""
+		}
+	}
+	return t.String()
+}
+
+// Prefix predicts dstack's prefix rows from fits that saw none.
+func (s study) Prefix() string {
+	t := newTable("Fitted on", "Clients", "TTFT", "TPOT", "Throughput")
+	given := calibrate.Given{PrefixGroups: 10}
+	var all []calibrate.Comparison
+	for _, name := range []string{"dstack-sglang-deepseek-r1-h200", "dstack-sglang-deepseek-r1-mi300x", "dstack-vllm-deepseek-r1-h200"} {
+		p, _, unseen := fit(s.read(name, given), func(_ int, p model.Point) bool { return p.Prefix == 0 })
+		if len(unseen) == 0 {
+			unseen = s.read(name+"-prefixcache-chunked", given).Points
+		}
+		for _, c := range calibrate.Compare(p, unseen) {
+			t.row(name, fmt.Sprint(c.Concurrency), off(c.Predicted.TTFTMS, c.TTFTMS), off(c.Predicted.TPOTMS, c.TPOTMS), off(c.Predicted.TokensPerSecond, c.TokensPerSecond))
+			all, name = append(all, c), ""
+		}
+	}
+	e := calibrate.Summarize(all)
+	t.row("Median of the sizes", "", units.Share(e.TTFT.Median), units.Share(e.TPOT.Median), units.Share(e.Throughput.Median))
+	return t.String()
+}
+
+func off(predicted, measured float64) string {
+	return fmt.Sprintf("%+.0f%%", 100*(predicted/measured-1))
+}
+
+// RoundTrip fits twenty points of a known profile, and predicts others.
+func (s study) RoundTrip() string {
+	known := &model.Profile{
+		Step:   model.Step{BaseMS: 13.3, PerSequenceMS: 0.031, PerKVTokenMS: 0.000039, PerPrefillTokenMS: 0.087},
+		Limits: model.Limits{MaxSequences: 1024, MaxBatchTokens: 8192, KVTokens: 1_100_000},
+	}
+	t := newTable("Twenty points of", "Worst error at twenty others", "Seconds to fit, with cross-validation")
+	for _, loop := range []string{"closed loops", "open loops"} {
+		m := &calibrate.Measurements{Setup: calibrate.Setup{Engine: "vllm", Limits: known.Limits}}
+		for _, lengths := range [][2]float64{{256, 128}, {1024, 1024}, {4096, 256}, {512, 2048}} {
+			for _, clients := range []int{1, 2, 4, 6, 12, 16, 32, 48, 96, 64} {
+				point := model.Point{Input: lengths[0], Output: lengths[1], Concurrency: clients}
+				if loop == "open loops" {
+					point.Concurrency, point.Rate = 0, float64(clients)*6/(0.087*lengths[0]+0.2*lengths[1])
+				}
+				point.Metrics = calibrate.Compare(known, []model.Point{point})[0].Predicted
+				m.Points = append(m.Points, point)
+			}
+		}
+		began := time.Now()
+		p, _, unseen := fit(m, func(i int, _ model.Point) bool { return i%2 == 0 })
+		seconds, worst := time.Since(began).Seconds(), 0.0
+		for _, c := range calibrate.Compare(p, unseen) {
+			e := calibrate.Summarize([]calibrate.Comparison{c})
+			worst = max(worst, e.TTFT.Mean, e.TPOT.Mean, e.Throughput.Mean)
+		}
+		t.row(loop, fmt.Sprintf("%.2f%%", 100*worst), fmt.Sprintf("%.1f", seconds))
+	}
+	return t.String()
+}
+
+// Roofline compares estimates with every set whose GPU is known.
+func (s study) Roofline() string {
+	t, groups, order := errorsTable("Sets"), map[string][]calibrate.Comparison{}, []string{}
+	var all []calibrate.Comparison
+	for _, name := range s.names("*") {
+		m := s.read(name, calibrate.Given{})
+		if m.GPU == "" {
+			continue
+		}
+		p := must(calibrate.Estimate(m.Setup, calibrate.Options{ChunkedPrefill: new(true)}))
+		p.Provenance.LoadTool = &model.LoadTool{Rounds: 10, Spread: 0.065, MissedSteps: 1, Burstiness: 1}
+		group := "Dense on " + strings.ToUpper(m.GPU)
+		if strings.Contains(name, "deepseek") {
+			group = "DeepSeek-R1, on engines of early 2025"
+		} else if strings.Contains(name, "gpt-oss") || strings.Contains(name, "a3b") {
+			group = "Other mixtures of experts"
+		}
+		predicted := calibrate.Compare(p, m.Points)
+		groups[group], all, order = append(groups[group], predicted...), append(all, predicted...), append(order, group)
+	}
+	slices.Sort(order)
+	t.errorsRow("**All**", all)
+	for _, group := range slices.Compact(order) {
+		t.errorsRow(group, groups[group])
+	}
+	return t.String()
+}
+
+// Logs replays two runs' requests through estimates. The limits are those in each run's meta.json.
+func (s study) Logs() string {
+	t := newTable("Run", "TTFT: p50", "p99", "TPOT: p50", "p99", "End to end: p50", "p99")
+	for _, run := range []struct {
+		name  string
+		setup calibrate.Setup
+		gpu   calibrate.Options
+	}{
+		{
+			"rtx4090-llama-8b", calibrate.Setup{Model: "Llama-3.1-8B", GPUs: 1, Limits: model.Limits{MaxSequences: 256, MaxBatchTokens: 2048, KVTokens: 41_408}},
+			calibrate.Options{MemoryGiB: 23.5, BandwidthTB: 1.008, TFLOPS: 165},
+		},
+		{
+			"rtxpro6000-qwen3-32b", calibrate.Setup{Model: "Qwen3-32B", GPUs: 2, Limits: model.Limits{MaxSequences: 128, MaxBatchTokens: 2048}},
+			calibrate.Options{MemoryGiB: 95, BandwidthTB: 1.6, TFLOPS: 500},
+		},
+	} {
+		run.setup.Engine = "vllm"
+		log := must(calibrate.Read([]string{filepath.Join(s.folder, "per-request", run.name, "requests.jsonl")}, calibrate.Given{})).Logs[0]
+		measured, predicted := calibrate.CompareLog(must(calibrate.Estimate(run.setup, run.gpu)), log)
+		cells := []string{run.name}
+		for _, pair := range [][2][]float64{{predicted.TTFT, measured.TTFT}, {predicted.TPOT, measured.TPOT}, {predicted.EndToEnd, measured.EndToEnd}} {
+			for _, q := range []float64{0.5, 0.99} {
+				cells = append(cells, off(stat.Quantile(q, stat.Empirical, pair[0], nil), stat.Quantile(q, stat.Empirical, pair[1], nil)))
+			}
+		}
+		t.row(cells...)
+	}
+	return t.String()
+}

@@ -1,0 +1,159 @@
+package bench
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/surgeplan/surgeplan/model"
+)
+
+// kneeShare is the part of the highest throughput that the knee reaches.
+const kneeShare = 0.9
+
+// Curves is how a replica answers more clients, and more of a shared prefix, at one pair of lengths.
+type Curves struct {
+	Input, Output float64
+	Load          []CurvePoint // by concurrency
+	Knee          CurvePoint   // the fewest clients that get kneeShare of the highest throughput
+	Prefix        []CurvePoint // by prefix share, at one concurrency
+}
+
+// CurvePoint is a prediction, with the profile's measurement of the same load if it has one.
+type CurvePoint struct {
+	model.Point // its load, and the predicted metrics
+	Hits        float64
+	Measured    *model.Metrics
+	Beyond      bool // the measured range
+}
+
+func within(a, b, share float64) bool { return math.Abs(a-b) <= share*max(a, b) }
+
+func (c *Curves) hasLengths(p model.Point) bool {
+	return within(p.Input, c.Input, 0.03) && within(p.Output, c.Output, 0.03)
+}
+
+// UsualLengths returns the lengths at which a profile has the most points.
+func UsualLengths(p *model.Profile) (input, output float64) {
+	input, output = 1024, 256
+	most := 0
+	for _, point := range p.Provenance.Points {
+		c, count := Curves{Input: point.Input, Output: point.Output}, 0
+		for _, other := range p.Provenance.Points {
+			if c.hasLengths(other) {
+				count++
+			}
+		}
+		if count > most {
+			input, output, most = math.Round(point.Input), math.Round(point.Output), count
+		}
+	}
+	return input, output
+}
+
+// Trace draws a profile's curves with its own load tool, so that its measured points belong on them.
+// It returns nil if such requests are too large for the replica.
+func Trace(p *model.Profile, input, output float64) *Curves {
+	c := &Curves{Input: input, Output: output}
+	var measured []model.Point
+	for _, point := range p.Provenance.Points {
+		if c.hasLengths(point) {
+			measured = append(measured, point)
+		}
+	}
+	t := tracer{c, p, measured}
+	if t.at(1, 0).TTFTMS == 0 {
+		return nil
+	}
+	t.traceLoad()
+	t.tracePrefix()
+	return c
+}
+
+type tracer struct {
+	*Curves
+	profile  *model.Profile
+	measured []model.Point
+}
+
+func (t tracer) at(concurrency int, prefix float64) CurvePoint {
+	load := model.Point{Concurrency: concurrency, Input: t.Input, Output: t.Output, Prefix: min(prefix, t.Input)}
+	for _, p := range t.measured {
+		if p.Concurrency > 1 && p.Requests > 0 {
+			load.Requests = concurrency * max(2, p.Requests/concurrency) // a last round that is not full would dent the curve
+		}
+		if p.HasSpread {
+			load.InputSD, load.OutputSD, load.HasSpread = p.InputSD, p.OutputSD, true
+		}
+	}
+	return t.predict(load, slices.IndexFunc(t.measured, func(p model.Point) bool { return p.Concurrency == concurrency && p.Prefix == prefix }))
+}
+
+// predict replays a load, or the measured point at an index if that is not negative.
+func (t tracer) predict(load model.Point, index int) CurvePoint {
+	c := CurvePoint{Point: load}
+	if index >= 0 {
+		c.Point, c.Measured = t.measured[index], &t.measured[index].Metrics
+	}
+	run, r := Predict(t.profile, c.Point), t.profile.Provenance.Range
+	c.Metrics, c.Hits = run.Metrics, run.Hits
+	c.Beyond = index < 0 && r != model.Range{} && (run.Batch > 1.1*r.Batch[1] || run.Batch < r.Batch[0]/1.1 ||
+		t.Input > 1.1*r.Input[1] || t.Input < r.Input[0]/1.1 || t.Output > 1.1*r.Output[1] || t.Output < r.Output[0]/1.1)
+	return c
+}
+
+func (t tracer) traceLoad() {
+	const mostClients = 4096
+	for clients, last := 1, 0.0; clients <= mostClients; clients *= 2 {
+		point := t.at(clients, 0)
+		if t.Load = append(t.Load, point); point.TokensPerSecond < 1.05*last {
+			break
+		}
+		last = point.TokensPerSecond
+	}
+	for i, p := range t.measured {
+		if p.Prefix == 0 && !slices.ContainsFunc(t.Load, func(c CurvePoint) bool { return c.Measured == &t.measured[i].Metrics }) {
+			t.Load = append(t.Load, t.predict(p, i))
+		}
+	}
+	slices.SortStableFunc(t.Load, func(a, b CurvePoint) int { return cmp.Compare(a.Clients(), b.Clients()) })
+	t.findKnee()
+}
+
+func (t tracer) findKnee() {
+	closed := slices.DeleteFunc(slices.Clone(t.Load), func(p CurvePoint) bool { return p.Rate > 0 })
+	highest := slices.MaxFunc(closed, func(a, b CurvePoint) int { return cmp.Compare(a.TokensPerSecond, b.TokensPerSecond) }).TokensPerSecond
+	t.Knee = closed[slices.IndexFunc(closed, func(p CurvePoint) bool { return p.TokensPerSecond >= kneeShare*highest })]
+	for low := t.Knee.Concurrency / 2; low+1 < t.Knee.Concurrency; {
+		if middle := t.at((low+t.Knee.Concurrency)/2, 0); middle.TokensPerSecond >= kneeShare*highest {
+			t.Knee = middle
+		} else {
+			low = middle.Concurrency
+		}
+	}
+}
+
+// Clients is a closed loop's concurrency, or the mean requests in flight in an open one, as measured.
+func (c CurvePoint) Clients() float64 {
+	if c.Concurrency > 0 {
+		return float64(c.Concurrency)
+	}
+	return c.Rate * cmp.Or(c.Measured.EndToEndMS(c.Output), c.EndToEndMS(c.Output)) / 1000
+}
+
+func (t tracer) tracePrefix() {
+	clients := 1 << int(math.Log2(max(1, min(float64(t.Knee.Concurrency), cmp.Or(t.profile.Provenance.Range.Batch[1], 64))/2)))
+	if i := slices.IndexFunc(t.measured, func(p model.Point) bool { return p.Prefix > 0 && p.Concurrency > 0 }); i >= 0 {
+		clients = t.measured[i].Concurrency
+	}
+	prefixes := []float64{0, math.Round(t.Input / 4), math.Round(t.Input / 2), math.Round(t.Input * 3 / 4), t.Input}
+	for _, p := range t.measured {
+		if p.Concurrency == clients {
+			prefixes = append(prefixes, p.Prefix)
+		}
+	}
+	slices.Sort(prefixes)
+	for _, prefix := range slices.Compact(prefixes) {
+		t.Prefix = append(t.Prefix, t.at(clients, prefix))
+	}
+}
