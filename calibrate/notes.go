@@ -16,16 +16,17 @@ func (d *draft) noteCapacity(a assumptions, points []model.Point) {
 	switch {
 	case a.given.KVTokens > 0:
 		p.KVCapacity = model.Imported
-	case queueing(d.Profile, points) >= 1.05:
+	case len(points) >= kneePoints && queueing(d.Profile, points) >= 1.05:
 		p.KVCapacity = model.Imported
 		d.note("KV capacity was not given; %s tokens is fitted to where requests begin to queue. "+
 			"Pass --kv-tokens from the engine's start-up log to be sure.", units.Count(capacity))
 	default:
 		p.KVCapacity = model.Assumed
 		basis := "a guess"
-		if capacity == a.usual.KVTokens {
+		switch capacity {
+		case a.usual.KVTokens:
 			basis = fmt.Sprintf("GPU memory less weights, at %v bits a value", d.machine.KVBits)
-		} else if capacity == 2*a.usual.KVTokens {
+		case 2 * a.usual.KVTokens:
 			basis = "twice what GPU memory less weights suggests, which the data refutes"
 		}
 		d.note("KV capacity was not given, and the data gives only a lower bound of %s tokens. The %s assumed is %s; "+

@@ -125,8 +125,14 @@ func (s *search) rules() []shape {
 	return shapes
 }
 
+// kneePoints is the fewest that can tell a full cache from a slow prefill.
+const kneePoints = 3
+
 // queued lists the points at which requests may have waited for room.
 func (s *search) queued() []model.Point {
+	if len(s.points) < kneePoints {
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(s.points), func(p model.Point) bool {
 		return p.TTFTMS < stepMS(p)*max(20, 0.02*p.Output)
 	})
@@ -161,7 +167,7 @@ func (s *search) capacities() []shape {
 }
 
 func (s *search) nudgedCapacities(step float64) []shape {
-	if s.given.KVTokens > 0 || s.best.KVTokens == ample {
+	if s.given.KVTokens > 0 || s.best.KVTokens == ample || len(s.points) < kneePoints {
 		return nil
 	}
 	return vary(s.best.shape, []float64{step, 1 / step}, func(to *shape, by float64) { to.KVTokens = int(units.Round(float64(to.KVTokens)*by, 3)) })

@@ -143,10 +143,20 @@ func (c CurvePoint) Clients() float64 {
 
 func (t tracer) tracePrefix() {
 	clients := 1 << int(math.Log2(max(1, min(float64(t.Knee.Concurrency), cmp.Or(t.profile.Provenance.Range.Batch[1], 64))/2)))
-	if i := slices.IndexFunc(t.measured, func(p model.Point) bool { return p.Prefix > 0 && p.Concurrency > 0 }); i >= 0 {
-		clients = t.measured[i].Concurrency
-	}
 	prefixes := []float64{0, math.Round(t.Input / 4), math.Round(t.Input / 2), math.Round(t.Input * 3 / 4), t.Input}
+	first := slices.IndexFunc(t.measured, func(p model.Point) bool { return p.Prefix > 0 && p.Concurrency > 0 })
+	if first < 0 {
+		// Clients with equal outputs stay in step, and how they happen to fall would hide the cache's effect.
+		for _, prefix := range prefixes {
+			point := t.predict(model.Point{
+				Concurrency: clients, Requests: 20 * clients, Input: t.Input, Output: t.Output, Prefix: prefix, OutputSD: 0.1 * t.Output, HasSpread: true,
+			}, -1)
+			point.Beyond = point.Beyond || prefix > 0 && len(t.profile.Provenance.Points) > 0
+			t.Prefix = append(t.Prefix, point)
+		}
+		return
+	}
+	clients = t.measured[first].Concurrency
 	for _, p := range t.measured {
 		if p.Concurrency == clients {
 			prefixes = append(prefixes, p.Prefix)

@@ -14,7 +14,7 @@ const (
 	computeShare   = 0.52
 	layerMS        = 0.04 // kernel launches
 	exchangeMS     = 0.01 // more for each layer and doubling of the GPUs
-	linkTB         = 0.23   // a second, between GPUs
+	linkTB         = 0.23 // a second, between GPUs
 	memoryShare    = 0.9
 	reservedBytes  = 2e9 // on each GPU, for activations and graphs
 )

@@ -58,7 +58,7 @@ func recommendation(w *plan.Workload) string {
 }
 
 func (p *page) ranking(w *plan.Workload, all bool) {
-	cells := [][]string{{"#", "Engine", "Strategy", "In SLO", "p99 TTFT", "Mean/peak", "Elasticity", "Annual cost", "vs baseline"}}
+	cells := [][]string{{"#", "Engine", "Strategy", "In SLO", "p99 TTFT", "Mean/peak", "Elasticity", "Annual cost", "vs base"}}
 	var shown []*plan.Row
 	for i, r := range w.Rows {
 		if all || i < bestRows || r == w.Baseline {

@@ -64,7 +64,7 @@ func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 		{`generate = { duration = "1h", rate = 1 }`, `trace = "nowhere.csv"`, "s.toml:7: workload.trace: nowhere.csv: no such file"},
 		{"rate = 1", "rate = 1e-9", "s.toml:7: workload.generate: the traffic has no requests"},
 		{"h200-trtllm", "h200-trtlm", `s.toml:13: engine.profile:`},
-		{"compile", "compiler", `s.toml:14: unknown key "engine.cold_start.compiler"; did you mean "compile"?`},
+		{"{ compile", "{ compiler", `s.toml:14: unknown key "engine.cold_start.compiler"; did you mean "compile"?`},
 		{`"v0.1"`, `"a"`, `s.toml:16: engine.name: "a" is used twice`},
 		{`"hpa"`, `"hap"`, `s.toml:20: strategy.kind: "hap" is not known; did you mean "hpa"?`},
 		{"min = 2", "replicas = 2", `s.toml:21: unknown key "strategy.replicas"`},

@@ -1,0 +1,53 @@
+package calibrate
+
+import (
+	"testing"
+
+	"github.com/surgeplan/surgeplan/internal/hardware"
+	"github.com/surgeplan/surgeplan/internal/testkit"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+const mistral = `{"hidden_size": 4096, "intermediate_size": 14336, "num_attention_heads": 32, "num_hidden_layers": 32,
+	"num_key_value_heads": 8, "vocab_size": 32000, "max_position_embeddings": 32768, "torch_dtype": "bfloat16"`
+
+// The counts are those that the models' makers publish.
+func TestParameterCounts(t *testing.T) {
+	for name, billions := range map[string]float64{
+		"meta-llama/Llama-3.1-8B-Instruct": 8.03, "Llama-3.3-70B": 70.6, "Qwen/Qwen3-32B-FP8": 32.8, "Qwen3-30B-A3B": 30.5,
+		"openai/gpt-oss-120b": 117, "deepseek-ai/DeepSeek-R1": 671, "Qwen2.5-14B": 14.7,
+	} {
+		a, _ := hardware.FindModel(name)
+		testkit.Near(t, name, a.Parameters()/1e9, billions, 0.01)
+	}
+	for config, billions := range map[string]float64{
+		mistral + "}": 7.24, `{"text_config": ` + mistral + `, "num_local_experts": 8, "num_experts_per_tok": 2}}`: 46.7,
+	} {
+		a, _, err := hardware.ReadConfig(testkit.Write(t, "config.json", config))
+		testkit.Near(t, "parameters", testkit.Must(a, err).Parameters()/1e9, billions, 0.005)
+	}
+}
+
+func TestAnEstimateKeepsWithinPhysics(t *testing.T) {
+	o := Options{Config: testkit.Write(t, "config.json", mistral+"}")}
+	p := testkit.Must(Estimate(Setup{Engine: "tgi", GPU: "NVIDIA A10"}, o))
+	// 14.5 GB at 600 GB a second take 24 ms, and a token's cache is 128 KiB.
+	if p.Step.BaseMS < 24 || p.Step.BaseMS > 40 || p.Step.PerPrefillTokenMS < 14/125.0 || p.GPU != "a10" ||
+		p.Scheduler.ReserveTokens != 1024 || p.Limits.MaxContext != 32768 || p.Provenance.Throughput != model.Assumed {
+		t.Errorf("got %+v", p)
+	}
+	testkit.Near(t, "KV capacity", float64(p.Limits.KVTokens), (0.9*24.16e9-2e9-14.48e9)/131_072, 0.01)
+
+	_, err := Estimate(Setup{Engine: "vllm", GPU: "t4"}, o)
+	testkit.BadInput(t, err, "no room", "--gpus")
+	_, err = Estimate(Setup{Engine: "vllm", GPU: "H100 PCIe"}, o)
+	testkit.BadInput(t, err, "--gpu-bandwidth")
+	_, err = Estimate(Setup{Engine: "vllm", GPU: "t4"}, Options{Config: testkit.Write(t, "config.json", `{"hidden_size": 8}`)})
+	testkit.BadInput(t, err, "config.json:1: num_hidden_layers")
+}
+
+// vLLM reported 41,408 tokens for this model on an RTX 4090.
+func TestEstimatedCapacityIsNearARealEngines(t *testing.T) {
+	p := testkit.Must(Estimate(Setup{Engine: "vllm", Model: "Llama-3.1-8B", GPU: "4090"}, Options{MemoryGiB: 23.5, BandwidthTB: 1, TFLOPS: 165}))
+	testkit.Near(t, "KV capacity", float64(p.Limits.KVTokens), 41_408, 0.2)
+}

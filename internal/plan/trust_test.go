@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+func TestLeavingTheMeasuredRangeIsWarnedOf(t *testing.T) {
+	wide := model.Range{Batch: [2]float64{1, 64}, Input: [2]float64{100, 4000}, Output: [2]float64{100, 4000}, KVTokens: 30_000}
+	for want, narrow := range map[string]func(*model.Range){
+		"":                                      func(*model.Range) {},
+		"batches well above 2":                  func(r *model.Range) { r.Batch[1] = 2 },
+		"batches well below 64":                 func(r *model.Range) { r.Batch[0] = 64 },
+		"well over 1,000 KV tokens":             func(r *model.Range) { r.KVTokens = 1000 },
+		"100% of the prompts are well above 10": func(r *model.Range) { r.Input = [2]float64{10, 10} },
+	} {
+		s := load(t, "strategy.static.replicas=2", "strategy.hpa.target=8", "strategy.hpa.min=2", "strategy.hpa.scale_down_window=0s")
+		s.Engines[0].Profile.Provenance.Range = wide
+		narrow(&s.Engines[0].Profile.Provenance.Range)
+		if _, _, got := planned(t, s); !strings.Contains(got, want) || strings.Contains(got, "measured range") != (want != "") {
+			t.Errorf("want %q, got:\n%s", want, got)
+		}
+	}
+}
+
+func TestUnlikeModelsAndPrecisionsAreWarnedOf(t *testing.T) {
+	for pair, want := range map[[2]string]string{
+		{"Qwen/Qwen3-32B-FP8", "qwen3-32b-fp8"}:      "",
+		{"Qwen/Qwen3-32B-FP8", "Qwen/Qwen3-32B-AWQ"}: "different precisions",
+		{"Qwen/Qwen3-32B", "Qwen/Qwen3-30B-A3B"}:     "different models",
+	} {
+		got := profileWarnings([]*scenario.Engine{{Profile: &model.Profile{Model: pair[0]}}, {Profile: &model.Profile{Model: pair[1]}}})
+		if len(got) != min(len(want), 1) || !strings.Contains(strings.Join(got, ""), want) {
+			t.Errorf("%v: got %q", pair, got)
+		}
+	}
+}
