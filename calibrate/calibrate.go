@@ -28,6 +28,7 @@ func Read(paths []string, given Given) (*Measurements, error) { return benchfile
 // Options is what a profile needs that neither a Setup nor measurements hold. The zero value assumes it all.
 type Options struct {
 	ColdStart      *model.ColdStart
+	CachedStart    bool // take a probe's typical later start, and not its first
 	ChunkedPrefill *bool
 	Config         string  // the path of the model's Hugging Face config.json
 	KVBits         float64 // of each value in the cache

@@ -17,7 +17,7 @@ import (
 )
 
 // Fit finds the profile under which the simulator's replica, given each point's own load, best
-// matches the measurements. Its provenance holds its cross-validated error, and notes that a user
+// matches the measurements. Its provenance holds its error, on the points that are held out or else cross-validated, and notes that a user
 // should read. The same measurements always give the same profile.
 func Fit(ctx context.Context, m *Measurements, o Options) (*model.Profile, error) {
 	if len(m.Points) == 0 {
@@ -28,7 +28,7 @@ func Fit(ctx context.Context, m *Measurements, o Options) (*model.Profile, error
 			return nil, badinput.At(p.Place, 0, "%v", err)
 		}
 	}
-	d, err := newDraft(m.Setup, o)
+	d, err := newProbedDraft(m, o)
 	if err != nil {
 		return nil, err
 	}
@@ -37,20 +37,27 @@ func Fit(ctx context.Context, m *Measurements, o Options) (*model.Profile, error
 	if err := f.checkGiven(m.Points); err != nil {
 		return nil, err
 	}
-	best, err := f.fit(ctx, m.Points)
+	seen, unseen := split(m.Points, func(_ int, p model.Point) bool { return p.HeldOut })
+	if len(seen) == 0 {
+		seen, unseen = unseen, nil
+	}
+	best, err := f.fit(ctx, seen)
 	if err != nil {
 		return nil, err
 	}
 	d.Step, d.Limits, d.Scheduler = best.Step, best.Limits, best.Scheduler
 	p := &d.Provenance
 	p.Throughput, p.LoadTool, p.Source = model.Imported, best.Provenance.LoadTool, cmp.Or(p.Source, fileNames(m.Files))
-	p.Range = rangeOf(best, m.Points)
-	if p.Error, err = f.crossValidate(ctx, m.Points); err != nil {
-		return nil, err
+	p.Range, p.Error = rangeOf(best, m.Points), Summarize(Compare(best, unseen))
+	if len(unseen) == 0 {
+		if p.Error, err = f.crossValidate(ctx, seen); err != nil {
+			return nil, err
+		}
 	}
 	d.noteCapacity(f.assumptions, m.Points)
 	d.noteRules(f.usual)
-	d.noteCoverage(m.Points)
+	d.noteCoverage(seen)
+	d.markProbed(m)
 	p.Notes = slices.Concat(m.Warnings, d.impossible(m.Points), contradictions(m.Points), misfits(Compare(d.Profile, m.Points)), p.Notes)
 	for _, point := range m.Points {
 		p.Points = append(p.Points, tidy(point))
@@ -152,6 +159,17 @@ func rangeOf(p *model.Profile, points []model.Point) (r model.Range) {
 	return r
 }
 
+func split(points []model.Point, heldOut func(int, model.Point) bool) (seen, unseen []model.Point) {
+	for i, p := range points {
+		if heldOut(i, p) {
+			unseen = append(unseen, p)
+		} else {
+			seen = append(seen, p)
+		}
+	}
+	return seen, unseen
+}
+
 // crossValidate predicts each point from a whole new fit that has not seen it: on the alternate points, or on all the others if there are few.
 func (f fitter) crossValidate(ctx context.Context, points []model.Point) (model.Errors, error) {
 	folds := len(points)
@@ -160,14 +178,7 @@ func (f fitter) crossValidate(ctx context.Context, points []model.Point) (model.
 	}
 	var all []Comparison
 	for fold := 0; fold < folds && folds > 1; fold++ {
-		var seen, unseen []model.Point
-		for i, p := range points {
-			if i%folds == fold {
-				unseen = append(unseen, p)
-			} else {
-				seen = append(seen, p)
-			}
-		}
+		seen, unseen := split(points, func(i int, _ model.Point) bool { return i%folds == fold })
 		p, err := f.fit(ctx, seen)
 		if err != nil {
 			return model.Errors{}, err

@@ -12,7 +12,10 @@ import (
 func (d *draft) impossible(points []model.Point) (notes []string) {
 	sized := d.described && !d.machine.Guessed && d.estimatedCapacity() > 0
 	for _, p := range points {
-		most, why := p.Rate*p.Output, ""
+		most, why := 0.0, ""
+		if p.Requests == 0 || p.Requests >= 100 { // fewer may by chance come faster than their rate
+			most = p.Rate * p.Output
+		}
 		if latency := p.EndToEndMS(p.Output); p.Concurrency > 0 && latency > 0 {
 			most = float64(p.Concurrency) * p.Output / latency * 1000
 		}

@@ -181,6 +181,9 @@ func (s *search) slots() (shapes []shape) {
 	counts := []int{s.usual.MaxSequences}
 	for _, batch := range valuesOf(s.queued(), batchOf) {
 		counts = append(counts, int(math.Exp2(math.Round(math.Log2(batch)))))
+		if batch < 16 {
+			counts = append(counts, int(batch+0.5))
+		}
 	}
 	slices.Sort(counts)
 	for _, capacity := range slices.Compact([]int{s.best.KVTokens, s.usual.KVTokens}) {

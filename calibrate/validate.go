@@ -77,7 +77,7 @@ func latenciesOf(requests []benchfile.Timed) (l Latencies) {
 func CompareLog(p *model.Profile, log Log) (measured, predicted Latencies) {
 	var requests []traces.Request
 	for _, r := range log.Requests {
-		requests = append(requests, traces.Request{At: r.At, Input: r.Input, Output: r.Output})
+		requests = append(requests, traces.Request{At: r.At, Input: r.Input, Output: r.Output, Blocks: r.Blocks})
 	}
 	var simulated []benchfile.Timed
 	for _, o := range bench.Replay(p, requests) {

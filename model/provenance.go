@@ -9,6 +9,9 @@ type Provenance struct {
 
 	Throughput, KVCapacity, ColdStart Origin
 
+	// Starts is the seconds of each timed start. The first found nothing cached, and the rest may have.
+	Starts []float64
+
 	Range    Range
 	Error    Errors // on points that the fit did not see
 	LoadTool *LoadTool
@@ -68,6 +71,10 @@ type Point struct {
 	// InputSD and OutputSD hold only if HasSpread, since zero is a fixed length.
 	InputSD, OutputSD float64
 	HasSpread         bool
+	// Probed marks a load of surgeplan's own: a closed loop measured in its steady state,
+	// or an open one with the very arrivals that its replay has.
+	Probed  bool
+	HeldOut bool // from the fit, to give its error
 
 	Metrics
 	Place string // its file and line, for messages

@@ -53,7 +53,7 @@ func readProvenance(t *tomlfile.Table) (p Provenance) {
 			*f.value = Origin(origins[t.Choice(f.key, origins...)])
 		}
 	}
-	p.Notes = t.Strings("notes", 1000)
+	p.Notes, p.Starts = t.Strings("notes", 1000), t.Floats("start_seconds", 1000, quantity)
 	p.Range, p.Error = readRange(t.Table("range")), readErrors(t.Table("error"))
 	if tool := t.Table("load_tool"); t.Has("load_tool") {
 		p.LoadTool = &LoadTool{
@@ -94,6 +94,7 @@ func readPoint(t *tomlfile.Table) (p Point) {
 	for _, f := range p.numbers() {
 		*f.value = t.Float(f.key, 0, quantity)
 	}
+	p.Probed, p.HeldOut = t.Bool("probed", false), t.Bool("held_out", false)
 	p.HasSpread = t.Has("input_tokens_sd") || t.Has("output_tokens_sd")
 	if err := p.Check(); err != nil {
 		t.Fail("", "%v", err)

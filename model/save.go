@@ -87,6 +87,9 @@ func (w *writer) provenance(p *Provenance) {
 	for _, f := range p.origins() {
 		w.text(f.key, string(*f.value))
 	}
+	if len(p.Starts) > 0 {
+		w.line("start_seconds = %s # the first, and then the cached ones", numberList(p.Starts))
+	}
 	w.list("notes", len(p.Notes), func(i int) string { return tomlfile.Quote(p.Notes[i]) })
 	w.list("points", len(p.Points), func(i int) string { return pointText(&p.Points[i]) })
 	if p.Range != (Range{}) {
@@ -132,6 +135,12 @@ func pointText(p *Point) string {
 		if *f.value != 0 || p.HasSpread && strings.HasSuffix(f.key, "_sd") {
 			pairs = append(pairs, f.key+" = "+units.Plain(*f.value))
 		}
+	}
+	if p.Probed {
+		pairs = append(pairs, "probed = true")
+	}
+	if p.HeldOut {
+		pairs = append(pairs, "held_out = true")
 	}
 	return "{ " + strings.Join(pairs, ", ") + " }"
 }

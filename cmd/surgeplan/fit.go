@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -9,7 +10,6 @@ import (
 	"github.com/surgeplan/surgeplan/internal/badinput"
 	"github.com/surgeplan/surgeplan/internal/outdir"
 	"github.com/surgeplan/surgeplan/internal/report"
-	"github.com/surgeplan/surgeplan/model"
 )
 
 // profileOutput is the flags of a command that makes a profile.
@@ -23,19 +23,23 @@ func (o *profileOutput) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.path, "out", "", "the profile to write (required)")
 	cmd.Flags().BoolVar(&o.json, "json", false, "print the summary as one JSON document")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if o.path == "" {
+		if dry := cmd.Flag("dry-run"); o.path == "" && (dry == nil || !dry.Changed) {
 			return badinput.New("--out is required; name the profile to write, such as --out vllm.toml")
+		}
+		if info, err := os.Stat(o.path); err == nil && info.IsDir() {
+			return badinput.At(o.path, 0, "this is a folder; give --out a file's name, such as vllm.toml")
 		}
 		return outdir.Check(filepath.Dir(o.path))
 	}
 }
 
-func (o *profileOutput) save(cmd *cobra.Command, p *model.Profile, inputs []string) error {
-	if err := outdir.Write(filepath.Dir(o.path), []outdir.File{{Name: filepath.Base(o.path), Data: p.TOML()}}, inputs); err != nil {
+// save writes a profile, and any other files beside it.
+func (o *profileOutput) save(cmd *cobra.Command, made report.Made, inputs []string, others ...outdir.File) error {
+	if err := outdir.Write(filepath.Dir(o.path), append(others, outdir.File{Name: filepath.Base(o.path), Data: made.TOML()}), inputs); err != nil {
 		return err
 	}
 	defer cmd.PrintErrf("\nWrote %s\n", o.path)
-	return printAnswer(cmd, report.Made{Profile: p}, o.json)
+	return printAnswer(cmd, made, o.json)
 }
 
 func fitCommand() *cobra.Command {
@@ -59,7 +63,7 @@ func fitCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.save(cmd, profile, append(measurements.Files, options.Config))
+			return out.save(cmd, report.Made{Profile: profile}, append(measurements.Files, options.Config))
 		},
 	}
 	out.addFlags(cmd)

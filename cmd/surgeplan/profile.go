@@ -96,7 +96,7 @@ func profileEstimateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.save(cmd, profile, []string{options.Config})
+			return out.save(cmd, report.Made{Profile: profile}, []string{options.Config})
 		},
 	}
 	out.addFlags(cmd)

@@ -15,6 +15,7 @@ import (
 	"github.com/surgeplan/surgeplan/calibrate"
 	"github.com/surgeplan/surgeplan/internal/badinput"
 	"github.com/surgeplan/surgeplan/internal/hardware"
+	"github.com/surgeplan/surgeplan/internal/startup"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -60,6 +61,14 @@ func addProfileFlags(flags *pflag.FlagSet, s *calibrate.Setup, o *calibrate.Opti
 		o.ColdStart, err = parseColdStart(given)
 		return err
 	}}, "cold-start", "such as 62s, or phases such as weights=90s,compile=26m")
+	flags.Var(&checked{kind: "file", set: func(path string) error {
+		start, limits, err := startup.ReadLog(path)
+		l := &s.Limits
+		o.ColdStart, l.KVTokens = cmp.Or(o.ColdStart, &start), cmp.Or(l.KVTokens, limits.KVTokens)
+		l.MaxSequences, l.MaxBatchTokens = cmp.Or(l.MaxSequences, limits.MaxSequences), cmp.Or(l.MaxBatchTokens, limits.MaxBatchTokens)
+		return err
+	}}, "startup-log", "a saved start-up log, for the cold start and the limits that it states")
+	flags.BoolVar(&o.CachedStart, "cached-start", false, "take a probe's typical later start, and not its first")
 	flags.Var(number(&s.Limits.MaxSequences, 1, 1e9), "max-sequences", "the limit on running requests")
 	flags.Var(number(&s.Limits.MaxBatchTokens, 1, 1e9), "max-batch-tokens", "the limit on a step's tokens")
 	flags.Var(number(&s.Limits.MaxContext, 1, 1e9), "max-context", "the limit on a request's tokens")

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/badinput"
 	"github.com/surgeplan/surgeplan/internal/outdir"
 	"github.com/surgeplan/surgeplan/internal/report"
 	"github.com/surgeplan/surgeplan/internal/scenario"
@@ -44,20 +45,30 @@ func (o *chartOutput) present(cmd *cobra.Command, a answer, charts []report.Char
 func validateCommand() *cobra.Command {
 	var given calibrate.Given
 	var out chartOutput
+	replay := &replayFlags{}
 	cmd := &cobra.Command{
-		Use:   "validate PROFILE FILE...",
+		Use:   "validate PROFILE [FILE...]",
 		Short: "Print a profile's predictions beside measurements",
 		Long: "Validate reads what fit reads, and also a log of each request's timestamps, whose distributions\n" +
-			"it compares. It never changes the profile.",
-		Example: "  surgeplan validate vllm.toml results/ --out charts\n  surgeplan validate vllm.toml requests.jsonl",
-		Args:    cobra.MinimumNArgs(2),
+			"it compares. With --url it replays a trace against a live engine, and simulates the same requests.\n" +
+			"It never changes the profile.",
+		Example: "  surgeplan validate vllm.toml results/ --out charts\n  surgeplan validate vllm.toml --url http://127.0.0.1:8000/v1 --trace requests.csv",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			profile, err := scenario.LoadProfile(args[0], args[0])
 			if err != nil {
 				return err
 			}
-			measurements, err := calibrate.Read(args[1:], given)
-			if err != nil {
+			var measurements *calibrate.Measurements
+			switch live := replay.URL != "" || replay.trace != ""; {
+			case live == (len(args) > 1):
+				return badinput.New("give either files of measurements, or --url and --trace; for example:\n%s", cmd.Example)
+			case live:
+				measurements, err = replay.run(cmd, given.Model, out.json)
+			default:
+				measurements, err = calibrate.Read(args[1:], given)
+			}
+			if measurements == nil {
 				return err
 			}
 			v := report.Validate(scenario.Stem(args[0]), profile, measurements)
@@ -67,5 +78,6 @@ func validateCommand() *cobra.Command {
 	out.addFlags(cmd)
 	addIdentityFlags(cmd.Flags(), &given.Setup)
 	addLoadFlags(cmd.Flags(), &given)
+	replay.addFlags(cmd.Flags())
 	return cmd
 }

@@ -5,7 +5,6 @@ package bench
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"github.com/surgeplan/surgeplan/internal/replica"
 	"github.com/surgeplan/surgeplan/model"
@@ -42,7 +41,7 @@ func Predict(p *model.Profile, point model.Point) *Result {
 // Run replays a load. The same arguments always give the same result.
 func Run(p *model.Profile, l Load) *Result {
 	maxInput, maxTotal := p.LargestRequest()
-	random := rand.New(rand.NewPCG(1, 2))
+	random := newRandom()
 	requests := l.requests(random)
 	for _, r := range requests {
 		if r.Input > maxInput || r.Input+r.Output > maxTotal {
@@ -67,7 +66,19 @@ func (m *meter) closedLoop(requests []traces.Request, l *Load) {
 	r := m.replica
 	// sent[i] holds the requests that will reach the replica after i more step boundaries.
 	sent := make([][]traces.Request, l.MissedSteps+1)
+	if l.steady {
+		m.from = math.Inf(1)
+		for i := range requests[:l.Concurrency] {
+			requests[i].Output = 1 + requests[i].Output*i/l.Concurrency // as the probe fills, so that clients fall out of step
+		}
+	}
 	send := func(count, missing int) {
+		// In a steady state the first and the last two rounds are not measured.
+		if l.steady && len(requests) <= l.Requests-2*l.Concurrency && math.IsInf(m.from, 1) {
+			m.from = m.now
+		} else if l.steady && len(requests) <= 2*l.Concurrency && math.IsInf(m.until, 1) && m.now > m.from {
+			m.until = m.now
+		}
 		count = min(count, len(requests))
 		for i := range requests[:count] {
 			requests[i].At = m.now

@@ -14,6 +14,8 @@ import (
 const (
 	// leastRequests is how many a replay averages over, by repeating a shorter run with other draws.
 	leastRequests = 240
+	// MostProbed is the longest open loop that is replayed request by request.
+	MostProbed = 2 * openRequests
 	// A longer open loop is replayed as openRequests in a steady state, and a longer closed one is cut to closedRequests.
 	openRequests   = 1200
 	closedRequests = 6000
@@ -31,19 +33,22 @@ type Load struct {
 
 // Resolve fills in what a point does not say of its load.
 func Resolve(p model.Point, tool model.LoadTool) Load {
-	p.Metrics, p.Place, p.PrefixGroups = model.Metrics{}, "", max(p.PrefixGroups, 1)
+	p.Metrics, p.Place, p.HeldOut, p.PrefixGroups = model.Metrics{}, "", false, max(p.PrefixGroups, 1)
 	if !p.HasSpread {
 		p.InputSD, p.OutputSD, p.HasSpread = tool.Spread*(p.Input-p.Prefix), tool.Spread*(p.Output-1), true
 	}
 	l := Load{Point: p}
 	if p.Rate > 0 {
 		l.Burstiness = cmp.Or(p.Burstiness, tool.Burstiness)
-		if l.steady = p.Requests == 0 || p.Requests > 2*openRequests; l.steady {
+		if l.steady = p.Requests == 0 || p.Requests > MostProbed; l.steady {
 			l.Requests = openRequests
 		}
 		return l
 	}
 	l.Burstiness, l.Requests = 0, min(cmp.Or(p.Requests, tool.Rounds*p.Concurrency), max(closedRequests, 3*p.Concurrency))
+	if l.steady = p.Probed; l.steady {
+		l.Requests = max(leastRequests, 8*p.Concurrency)
+	}
 	if p.Concurrency > 1 {
 		l.MissedSteps = tool.MissedSteps
 	}
@@ -52,7 +57,7 @@ func Resolve(p model.Point, tool model.LoadTool) Load {
 
 // runs is how many times a load is replayed.
 func (l *Load) runs() int {
-	if l.Rate == 0 && l.InputSD == 0 && l.OutputSD == 0 && l.PrefixGroups == 1 {
+	if l.Probed || l.Rate == 0 && l.InputSD == 0 && l.OutputSD == 0 && l.PrefixGroups == 1 {
 		return 1
 	}
 	return (leastRequests + l.Requests - 1) / l.Requests
@@ -100,6 +105,16 @@ func (l *Load) requests(random *rand.Rand) []traces.Request {
 		}
 	}
 	return all
+}
+
+func newRandom() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
+
+// Arrivals returns the requests of a probed open loop, as Run replays them.
+func Arrivals(p model.Point) []traces.Request {
+	l, random := Resolve(p, DefaultTool), newRandom()
+	requests := l.requests(random)
+	l.schedule(requests, random)
+	return requests
 }
 
 // schedule gives an open loop's requests their times, which keep its rate exactly.

@@ -16,6 +16,7 @@ type meter struct {
 	open, waiting int     // measured requests not yet ended, and those of them without a first token
 	waited        float64 // by those, during the current work
 	decoding      float64 // summed over the rest: one over the number of gaps between its tokens
+	decoded       Terms   // summed over them; kept in a steady state only
 
 	requests, streams     float64 // ended, and those of them with two tokens or more
 	input, output, cached float64
@@ -49,6 +50,9 @@ func (m *meter) Worked(w replica.Work) {
 	}
 	if m.open > m.waiting {
 		m.TPOT.Add(w, m.decoding)
+		if m.from > 0 {
+			m.decoded.Add(w, float64(m.open-m.waiting))
+		}
 	}
 	tokens := float64(w.Steps * w.Batch)
 	m.batchSum, m.weight = m.batchSum+tokens*float64(w.Batch), m.weight+tokens
@@ -85,6 +89,12 @@ func (m *meter) result(terms Terms, l *Load) *Result {
 	r.TTFTMS, r.TPOTMS = r.TTFTMS/m.requests, r.TPOTMS/max(m.streams, 1)
 	r.Batch, r.Hits = max(1, m.batchSum/max(m.weight, 1)), m.cached/m.input
 	switch {
+	case m.clients > 0 && l.steady:
+		// By Little's law, as the probe finds it.
+		for i := range r.PerToken {
+			r.PerToken[i] = (r.TTFT[i]*m.requests + m.decoded[i]) / m.output / m.clients
+		}
+		r.TokensPerSecond = 1000 / terms.Dot(&r.PerToken)
 	case m.clients > 0:
 		// Each client also waits out the delay of each of its requests.
 		r.PerToken[Request], r.PerToken[RequestToken] = m.requests/m.clients, m.input/m.clients

@@ -10,6 +10,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/jsonfile"
 	"github.com/surgeplan/surgeplan/internal/textfile"
 	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/traces"
 )
 
 // Log is every request of one run, in order of arrival.
@@ -22,6 +23,7 @@ type Log struct {
 type Timed struct {
 	Input, Output   int
 	At, First, Last float64
+	Blocks          []traces.Block
 }
 
 // readLog reads vLLM's timestamps for each request. arrival_time is on the wall clock and the rest are
@@ -32,7 +34,7 @@ func readLog(path string, records []jsonfile.Record) (Log, error) {
 	for _, r := range records {
 		t := Timed{
 			r.At("input_toks").Count(), r.At("output_toks").Count(),
-			r.At("arrival_time", "queued_ts").Number(), r.At("first_token_ts").Number(), r.At("last_token_ts").Number(),
+			r.At("arrival_time", "queued_ts").Number(), r.At("first_token_ts").Number(), r.At("last_token_ts").Number(), nil,
 		}
 		queued := r.At("queued_ts", "arrival_time")
 		if min(t.Input, t.Output) < 1 || !queued.Exists() || !(queued.Number() < t.First && t.First <= t.Last && t.Last-queued.Number() < units.Longest) {
@@ -44,7 +46,7 @@ func readLog(path string, records []jsonfile.Record) (Log, error) {
 	slices.SortStableFunc(log.Requests, func(a, b Timed) int { return cmp.Compare(a.At, b.At) })
 	start := log.Requests[0].At
 	for i, t := range log.Requests {
-		log.Requests[i] = Timed{t.Input, t.Output, t.At - start, t.First - (start + lag), t.Last - (start + lag)}
+		log.Requests[i] = Timed{t.Input, t.Output, t.At - start, t.First - (start + lag), t.Last - (start + lag), nil}
 	}
 	if log.Requests[len(records)-1].At > units.Longest {
 		return log, badinput.At(path, 1, "the arrivals span over ten years; give every arrival_time in seconds, on one clock")

@@ -92,9 +92,12 @@ func (s *Set) readFile(path string, given Given) (rows []Row, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	if head := bytes.TrimSpace(file.Head()); len(head) > 0 && (head[0] == '{' || head[0] == '[') {
+	switch head := bytes.TrimSpace(file.Head()); {
+	case bytes.HasPrefix(head, []byte(journalStart)):
+		rows, err = s.readJournal(path)
+	case len(head) > 0 && (head[0] == '{' || head[0] == '['):
 		rows, err = s.readJSON(path)
-	} else {
+	default:
 		rows, err = readTable(file, given.Decimal)
 	}
 	name := textfile.OneLine(filepath.Base(path))

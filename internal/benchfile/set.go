@@ -42,6 +42,7 @@ type Set struct {
 	Setup
 	Points   []model.Point
 	Logs     []Log
+	Probe    *Journal // if one of the files is a probe's
 	Files    []string
 	Warnings []string
 }

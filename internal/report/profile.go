@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/benchfile"
 	"github.com/surgeplan/surgeplan/internal/hardware"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
@@ -102,31 +103,44 @@ func (p *page) facts(profile *model.Profile) {
 	fact("Throughput", "%s", origin(from.Throughput))
 	fact("KV capacity", "%s tokens, %s", units.Count(profile.Limits.KVTokens), origin(from.KVCapacity))
 	fact("Cold start", "%s, %s", units.Duration(profile.ColdStart.Total()), origin(from.ColdStart))
+	if starts := from.Starts; len(starts) > 1 {
+		fact("", "the first took %s, and %s from %s to %s", units.Duration(starts[0]), units.Plural(len(starts)-1, "cached start"),
+			units.Duration(slices.Min(starts[1:])), units.Duration(slices.Max(starts[1:])))
+	}
 	if r := from.Range; r != (model.Range{}) {
 		fact("Measured at", "batches of %s; %s tokens in and %s out", span(r.Batch), span(r.Input), span(r.Output))
 	}
 	if from.Error.Points > 0 {
-		fact("Error", "cross-validated, %s", errorsText(from.Error))
+		fact("Error", "on unseen points, %s", errorsText(from.Error))
 	} else {
 		fact("Error", "not known")
 	}
 }
 
 // Made is a profile that a command has just written.
-type Made struct{ *model.Profile }
+type Made struct {
+	*model.Profile
+	Probe *benchfile.Journal // if it was probed
+}
 
 // JSON returns the profile's summary and notes.
 func (m Made) JSON() ([]byte, error) {
+	probe := cmp.Or(m.Probe, &benchfile.Journal{})
 	return marshal(struct {
 		profileSummary
-		Warnings []string `json:"warnings"`
-	}{summaryOf(m.Profile), append([]string{}, m.Provenance.Notes...)})
+		Starts   []benchfile.Start `json:"starts,omitempty"`
+		Runs     []benchfile.Run   `json:"measurements,omitempty"`
+		Warnings []string          `json:"warnings"`
+	}{summaryOf(m.Profile), probe.Starts, probe.Runs, append([]string{}, m.Provenance.Notes...)})
 }
 
 // Terminal returns the same as text.
 func (m Made) Terminal() string {
 	var out page
 	out.facts(m.Profile)
+	if m.Probe != nil {
+		out.probed(m.Probe)
+	}
 	out.warnings(m.Provenance.Notes)
 	return out.String()
 }

@@ -1,0 +1,55 @@
+package calibrate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/surgeplan/surgeplan/internal/benchfile"
+	"github.com/surgeplan/surgeplan/model"
+)
+
+// newProbedDraft is newDraft with whatever a probe found besides its points.
+func newProbedDraft(m *Measurements, o Options) (*draft, error) {
+	if m.Probe == nil {
+		return newDraft(m.Setup, o)
+	}
+	starts := m.Probe.Starts
+	timed := o.ColdStart == nil && len(starts) > 0
+	if timed {
+		o.ColdStart = chosenStart(starts, o.CachedStart)
+	}
+	o.Source = cmp.Or(o.Source, "surgeplan calibrate")
+	d, err := newDraft(m.Setup, o)
+	if err != nil {
+		return nil, err
+	}
+	if timed {
+		d.Provenance.ColdStart = model.Probed
+		for _, s := range starts {
+			d.Provenance.Starts = append(d.Provenance.Starts, s.Total())
+		}
+	}
+	d.Scheduler.NoPrefixCache = m.Probe.ShowsNoCache()
+	return d, nil
+}
+
+func chosenStart(starts []benchfile.Start, cached bool) *model.ColdStart {
+	chosen := starts[0]
+	if later := slices.Clone(starts[1:]); cached && len(later) > 0 {
+		slices.SortFunc(later, func(a, b benchfile.Start) int { return cmp.Compare(a.Total(), b.Total()) })
+		chosen = later[len(later)/2]
+	}
+	return new(chosen.ColdStart())
+}
+
+func (d *draft) markProbed(m *Measurements) {
+	if m.Probe == nil {
+		return
+	}
+	if !slices.ContainsFunc(m.Points, func(p model.Point) bool { return !p.Probed }) {
+		d.Provenance.Throughput = model.Probed
+	}
+	if d.Provenance.KVCapacity == model.Imported && m.Limits.KVTokens == m.Probe.Server.KVTokens {
+		d.Provenance.KVCapacity = model.Probed
+	}
+}

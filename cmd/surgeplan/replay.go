@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/badinput"
+	"github.com/surgeplan/surgeplan/internal/probe"
+	"github.com/surgeplan/surgeplan/internal/report"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/traces"
+)
+
+// replayFlags is validate's flags for a live engine.
+type replayFlags struct {
+	serverFlags
+	trace   string
+	options traces.Options
+	seconds float64
+}
+
+func (f *replayFlags) addFlags(flags *pflag.FlagSet) {
+	f.serverFlags.addFlags(flags)
+	f.seconds = 10 * units.Minute
+	flags.StringVar(&f.trace, "trace", "", "the traffic to send to --url")
+	flags.Var(duration(&f.seconds), "duration", "how much of the trace to send")
+	flags.Var(number(&f.options.Scale, 1e-9, 1e6), "scale", "multiplies the trace's volume")
+	flags.Var(number(&f.options.Stretch, 1e-6, 1e6), "stretch", "multiplies its timestamps")
+	flags.Var(number(&f.options.Input.Mean, 1, 1e7), "input-tokens", "the length of each prompt, for a trace without lengths")
+	flags.Var(number(&f.options.Output.Mean, 1, 1e7), "output-tokens", "the length of each output, likewise")
+	reading := pflag.NewFlagSet("", pflag.ContinueOnError)
+	addReadingFlags(reading, &f.options.Reading)
+	flags.AddFlagSet(reading) // which leaves out --decimal, since the command has it already
+}
+
+// run returns no measurements after a dry run.
+func (f *replayFlags) run(cmd *cobra.Command, model string, asJSON bool) (*calibrate.Measurements, error) {
+	if f.URL == "" || f.trace == "" {
+		return nil, badinput.New("--url and --trace go together; give both")
+	}
+	client, err := f.client(model)
+	if err != nil {
+		return nil, err
+	}
+	f.options.Reading.Decimal = cmd.Flag("decimal").Value.String()
+	trace, err := traces.Open(f.trace, f.options)
+	if err != nil {
+		return nil, err
+	}
+	requests, whole, err := probe.Opening(trace, wait(f.seconds))
+	if input, output := trace.HasLengths(); err == nil && (!input || !output || len(requests) == 0) {
+		err = badinput.At(f.trace, 0, "there are no requests with lengths to send; pass --input-tokens and --output-tokens, or raise --duration")
+	}
+	if err != nil {
+		return nil, err
+	}
+	tokens, span := int64(0), requests[len(requests)-1].At
+	for _, r := range requests {
+		tokens += int64(r.Input + r.Output)
+	}
+	if tokens > f.caps().Tokens && !f.dryRun {
+		return nil, badinput.At(f.trace, 0, "sending it takes %s tokens; lower --duration or --scale, or raise --max-tokens", units.Count(tokens))
+	}
+	// The server gets as long again as the trace to finish, and the stall timeout besides.
+	limit, what := 2*span+f.stall, fmt.Sprintf("%s over %s", units.Plural(len(requests), "request"), units.Duration(span))
+	if f.dryRun {
+		return nil, printAnswer(cmd, report.DryRun{
+			URL: f.URL, Seconds: limit, Concurrency: f.concurrency, Tokens: tokens, Steps: []string{"Send " + what + ", each at its own time."},
+		}, asJSON)
+	}
+	cmd.PrintErrln("Sending " + what)
+	m, err := probe.Replay(cmd.Context(), client, requests, f.caps(), wait(limit))
+	if err == nil && !whole {
+		m.Warnings = append(m.Warnings, "Only the trace's first "+what+" were sent; raise --duration for more.")
+	}
+	return m, err
+}

@@ -1,0 +1,215 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	openai "github.com/sashabaranov/go-openai"
+)
+
+// Fault is why a request is not a measurement.
+type Fault string
+
+// The faults, as a warning names them.
+const (
+	Truncated   Fault = "truncated stream"
+	StreamError Fault = "error inside a 200"
+	Stalled     Fault = "stall"
+	Short       Fault = "short output"
+	NoUsage     Fault = "reply without usage"
+	Busy        Fault = "429 or 503"
+	Refused     Fault = "HTTP error"
+	Unreachable Fault = "connection failure"
+	Cancelled   Fault = "cancelled" // by the caller, so no fault of the server's
+)
+
+// Request is a prompt, or the turns of a conversation that ends with the user's.
+type Request struct {
+	Turns  []string
+	Output int
+}
+
+// Reply is a timed request. Only one without a Fault is a measurement.
+type Reply struct {
+	Sent, First, Last time.Time
+	Input, Output     int
+	Cached            *int // nil if the server does not say
+	Gaps              []time.Duration
+	Text              string
+
+	Fault      Fault
+	Detail     string
+	Status     int
+	RetryAfter time.Duration
+}
+
+// chunk is every dialect's streamed event.
+type chunk struct {
+	Choices []struct {
+		Text  string `json:"text"`
+		Delta struct {
+			Content          string `json:"content"`
+			Reasoning        string `json:"reasoning"`
+			ReasoningContent string `json:"reasoning_content"`
+		} `json:"delta"`
+		FinishReason string `json:"finish_reason"`
+	} `json:"choices"`
+	Usage  *openai.Usage `json:"usage"`
+	Error  any           `json:"error"`
+	Object string        `json:"object"`
+}
+
+type stream interface {
+	RecvRaw() ([]byte, error)
+	Close() error
+}
+
+func (c *Client) open(ctx context.Context, r Request, x *exchange) (stream, error) {
+	// The model goes in by the side door, since go-openai refuses some by their names.
+	x.fields = map[string]any{"model": c.Name}
+	for _, field := range c.lengthFields {
+		x.fields[field] = map[string]any{"ignore_eos": true, "min_tokens": r.Output}[field]
+	}
+	var options *openai.StreamOptions
+	if !c.noStreamOptions {
+		options = &openai.StreamOptions{IncludeUsage: true}
+	}
+	ctx = context.WithValue(ctx, exchangeKey{}, x)
+	if !c.Chat {
+		return c.openai.CreateCompletionStream(ctx, openai.CompletionRequest{Prompt: strings.Join(r.Turns, " "), MaxTokens: r.Output, StreamOptions: options})
+	}
+	var messages []openai.ChatCompletionMessage
+	for i, turn := range r.Turns {
+		messages = append(messages, openai.ChatCompletionMessage{Role: []string{"user", "assistant"}[i%2], Content: turn})
+	}
+	x.fields["max_tokens"] = r.Output
+	return c.openai.CreateChatCompletionStream(ctx, openai.ChatCompletionRequest{Messages: messages, StreamOptions: options})
+}
+
+var errStalled = errors.New("stalled")
+
+// Send times one request.
+func (c *Client) Send(parent context.Context, r Request) Reply {
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(c.Stall, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+
+	reply, x, finish := Reply{Sent: time.Now()}, &exchange{}, ""
+	s, err := c.open(ctx, r, x)
+	if err == nil {
+		finish, err = reply.read(s, func() { watchdog.Reset(c.Stall) })
+		_ = s.Close() // all that matters has been read
+	}
+	fail := func(fault Fault, format string, args ...any) {
+		reply.Fault, reply.Detail = fault, c.Quote(fmt.Sprintf(format, args...))
+	}
+	switch reply.Status = x.status; {
+	case err != nil && parent.Err() != nil:
+		fail(Cancelled, "")
+	case err != nil && errors.Is(context.Cause(ctx), errStalled):
+		fail(Stalled, "no token for %v", c.Stall)
+	case x.status == 0:
+		fail(Unreachable, "%v", err)
+	case x.status == http.StatusTooManyRequests || x.status == http.StatusServiceUnavailable:
+		fail(Busy, "%d %s", x.status, x.refusal)
+		reply.RetryAfter = retryAfter(x.retryAfter)
+	case x.status != http.StatusOK:
+		fail(Refused, "%d %s %s", x.status, http.StatusText(x.status), x.refusal)
+	case reply.Fault != "":
+		fail(reply.Fault, "%s", reply.Detail)
+	case err != nil:
+		fail(Truncated, "%v", err)
+	case finish == "":
+		fail(Truncated, "it ended without a finish_reason %s", x.refusal)
+	case finish == "error" || finish == "abort":
+		fail(StreamError, "its finish_reason is %s", finish)
+	case reply.Output == 0 && !reply.First.IsZero():
+		fail(NoUsage, "tokens cannot be counted from chunks")
+	case reply.First.IsZero() || reply.Output < r.Output && (c.Forces || finish == "length"):
+		fail(Short, "%d of %d tokens", reply.Output, r.Output)
+	}
+	return reply
+}
+
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 86400) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(header); err == nil {
+		return time.Until(at)
+	}
+	return 0
+}
+
+// maxChunks ends a stream from a server that does not stop.
+const maxChunks = 1 << 18
+
+func (r *Reply) read(s stream, alive func()) (finish string, err error) {
+	var text strings.Builder
+	for range maxChunks {
+		raw, err := s.RecvRaw()
+		if errors.Is(err, io.EOF) {
+			r.Text = text.String()
+			return finish, nil
+		}
+		if err != nil {
+			return finish, err
+		}
+		piece, reason := r.take(raw, time.Now())
+		if finish = cmp.Or(finish, reason); r.Fault != "" {
+			return finish, nil
+		}
+		if piece != "" {
+			alive()
+		}
+		if text.Len() < maxEventBytes {
+			text.WriteString(piece)
+		}
+	}
+	return finish, errors.New("the stream does not end")
+}
+
+// take reads one event.
+func (r *Reply) take(raw []byte, now time.Time) (piece, finish string) {
+	var c chunk
+	if err := json.Unmarshal(raw, &c); err != nil || c.Error != nil || c.Object == "error" {
+		r.Fault, r.Detail = StreamError, strings.Replace(string(raw), `"":0,`, "", 1)
+		return "", ""
+	}
+	// Ollama puts zeros on every chunk before the real count.
+	if u := c.Usage; u != nil && u.CompletionTokens > 0 {
+		if r.Input, r.Output = u.PromptTokens, u.CompletionTokens; u.PromptTokensDetails != nil {
+			r.Cached = &u.PromptTokensDetails.CachedTokens
+		}
+	}
+	if len(c.Choices) == 0 {
+		return "", ""
+	}
+	choice := c.Choices[0]
+	if piece = choice.Text + choice.Delta.Content + choice.Delta.Reasoning + choice.Delta.ReasoningContent; piece != "" {
+		if r.First.IsZero() {
+			r.First = now
+		} else {
+			r.Gaps = append(r.Gaps, now.Sub(r.Last))
+		}
+		r.Last = now
+	} else if choice.FinishReason != "" && !r.First.IsZero() {
+		r.Last = now // tokens past an ignored end of sequence have no text
+	}
+	return piece, choice.FinishReason
+}
+
+// TTFT is from the sending to the first token.
+func (r *Reply) TTFT() time.Duration { return r.First.Sub(r.Sent) }
+
+// TPOT is zero for a one-token output.
+func (r *Reply) TPOT() time.Duration { return r.Last.Sub(r.First) / time.Duration(max(1, r.Output-1)) }
