@@ -60,6 +60,9 @@ func newDraft(s Setup, o Options) (*draft, error) {
 		architecture, knownModel, s.Model = read, true, cmp.Or(s.Model, name)
 	}
 	architecture.Precision = cmp.Or(s.Precision, hardware.PrecisionIn(s.Model), architecture.Precision)
+	if !hardware.KnownPrecision(architecture.Precision) {
+		architecture, knownModel = hardware.Architecture{Precision: architecture.Precision}, false
+	}
 	gpu, _ := hardware.FindGPU(s.GPU)
 	gpu.MemoryGiB, gpu.BandwidthTB = cmp.Or(o.MemoryGiB, gpu.MemoryGiB), cmp.Or(o.BandwidthTB, gpu.BandwidthTB)
 	gpu.TFLOPS, gpu.NarrowestBits = cmp.Or(o.TFLOPS, gpu.TFLOPS), cmp.Or(gpu.NarrowestBits, 16)

@@ -23,6 +23,8 @@ func Estimate(s Setup, o Options) (*model.Profile, error) {
 	switch {
 	case !slices.Contains(hardware.Engines, d.Engine):
 		return nil, badinput.New("the rules of the engine %q are not known; %s", d.Engine, badinput.Suggest(d.Engine, hardware.Engines))
+	case !hardware.KnownPrecision(m.Precision):
+		return nil, badinput.New("weights in %q cannot be sized; %s", m.Precision, badinput.Suggest(m.Precision, hardware.Precisions))
 	case m.Layers == 0 || m.Guessed:
 		return nil, badinput.New("the shape of the model %q is not known; give its config.json from Hugging Face", d.Model)
 	case !d.described:

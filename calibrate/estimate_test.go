@@ -51,3 +51,23 @@ func TestEstimatedCapacityIsNearARealEngines(t *testing.T) {
 	p := testkit.Must(Estimate(Setup{Engine: "vllm", Model: "Llama-3.1-8B", GPU: "4090"}, Options{MemoryGiB: 23.5, BandwidthTB: 1, TFLOPS: 165}))
 	testkit.Near(t, "KV capacity", float64(p.Limits.KVTokens), 41_408, 0.2)
 }
+
+func TestPrecisionsAreSizedOrRefused(t *testing.T) {
+	estimate := func(precision, gpu string) (*model.Profile, error) {
+		return Estimate(Setup{Engine: "vllm", Model: "Llama-3.1-8B", Precision: precision, GPU: gpu}, Options{})
+	}
+	full := testkit.Must(estimate("bf16", "h100"))
+	// Its 6.98 billion weights outside the embeddings free this many tokens of 128 KiB for each bit saved.
+	const tokensABit = 6.98e9 / 8 / 131_072
+	for precision, bits := range map[string]float64{"fp32": 32, "fp8": 8, "gptq-int8": 8.5, "w8a16": 8.5, "Q4_K_M": 4.8, "nf4": 4.25, "awq": 4.25} {
+		p := testkit.Must(estimate(precision, "h100"))
+		testkit.Near(t, precision, float64(p.Limits.KVTokens-full.Limits.KVTokens), (16-bits)*tokensABit, 0.03)
+		if faster := p.Step.PerPrefillTokenMS < full.Step.PerPrefillTokenMS; faster != (precision == "fp8") {
+			t.Errorf("%s prefills a token in %v ms", precision, p.Step.PerPrefillTokenMS)
+		}
+	}
+	_, err := estimate("pf8", "h100")
+	testkit.BadInput(t, err, `did you mean "fp8"`)
+	_, err = estimate("", "A100 40 GB")
+	testkit.BadInput(t, err, "not built in")
+}

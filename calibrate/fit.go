@@ -100,6 +100,8 @@ func (f fitter) checkGiven(points []model.Point) error {
 		switch need := p.Input + p.Output; {
 		case f.given.KVTokens > 0 && input+output > f.given.KVTokens:
 			return badinput.At(p.Place, 0, "its requests hold up to %d tokens, over the KV capacity of %d; check --kv-tokens", input+output, f.given.KVTokens)
+		case f.chunking && f.usual.NoChunkedPrefill && f.given.MaxBatchTokens > 0 && input > f.given.MaxBatchTokens:
+			return badinput.At(p.Place, 0, "its prompts of %d tokens cannot fit one step of %d; check --max-batch-tokens and --chunked-prefill", input, f.given.MaxBatchTokens)
 		case f.given.MaxContext > 0 && need > float64(f.given.MaxContext):
 			return badinput.At(p.Place, 0, "its requests hold %.0f tokens, over the context of %d; check --max-context", need, f.given.MaxContext)
 		}
@@ -172,13 +174,21 @@ func split(points []model.Point, heldOut func(int, model.Point) bool) (seen, uns
 
 // crossValidate predicts each point from a whole new fit that has not seen it: on the alternate points, or on all the others if there are few.
 func (f fitter) crossValidate(ctx context.Context, points []model.Point) (model.Errors, error) {
-	folds := len(points)
+	// Repeats of one load are held out together, since each would give the other away.
+	var loads []model.Point
+	loadOf := make([]int, len(points))
+	for i, p := range points {
+		if loadOf[i] = slices.IndexFunc(loads, func(q model.Point) bool { return sameLoad(p, q) }); loadOf[i] < 0 {
+			loadOf[i], loads = len(loads), append(loads, p)
+		}
+	}
+	folds := len(loads)
 	if folds >= 12 {
 		folds = 2
 	}
 	var all []Comparison
 	for fold := 0; fold < folds && folds > 1; fold++ {
-		seen, unseen := split(points, func(i int, _ model.Point) bool { return i%folds == fold })
+		seen, unseen := split(points, func(i int, _ model.Point) bool { return loadOf[i]%folds == fold })
 		p, err := f.fit(ctx, seen)
 		if err != nil {
 			return model.Errors{}, err
@@ -186,6 +196,10 @@ func (f fitter) crossValidate(ctx context.Context, points []model.Point) (model.
 		all = append(all, Compare(p, unseen)...)
 	}
 	return Summarize(all), nil
+}
+
+func sameLoad(a, b model.Point) bool {
+	return a.Concurrency == b.Concurrency && alike(a.Rate, b.Rate) && alike(a.Input, b.Input) && alike(a.Output, b.Output) && alike(a.Prefix, b.Prefix)
 }
 
 func fileNames(paths []string) string {

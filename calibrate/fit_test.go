@@ -136,3 +136,26 @@ func TestTheL40SPlateauComesFromKVCapacity(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatedPointsDoNotFlatterTheError(t *testing.T) {
+	points := sweep(known(), 1, 16)
+	for i := range points {
+		points[i].TPOTMS *= 1 + 0.1*float64(i%3-1)
+	}
+	once, _ := fitted(t, Setup{}, points)
+	twice, _ := fitted(t, Setup{}, append(points, points...))
+	if a, b := once.Provenance.Error.TPOT.Mean, twice.Provenance.Error.TPOT.Mean; b < 0.7*a {
+		t.Errorf("the error falls from %v to %v", a, b)
+	}
+}
+
+func TestGivenRulesAreHeldOrRefused(t *testing.T) {
+	m, o := &Measurements{Points: sweep(known(), 1, 16)}, Options{ChunkedPrefill: new(false)}
+	m.Limits.MaxBatchTokens = 1024
+	_, err := Fit(t.Context(), m, o)
+	testkit.BadInput(t, err, "cannot fit one step")
+	m.Engine, m.Limits.MaxBatchTokens = "llama.cpp", 0 // whose own budget is too small as well
+	if p := testkit.Must(Fit(t.Context(), m, o)); !p.Scheduler.NoChunkedPrefill || p.Limits.MaxBatchTokens < 4000 {
+		t.Errorf("got %+v and %+v", p.Scheduler, p.Limits)
+	}
+}

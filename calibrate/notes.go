@@ -70,8 +70,8 @@ func (d *draft) noteCoverage(points []model.Point) {
 		}
 		d.note("With %s, only %d of the %d step terms are fitted; the rest are %s.", units.Plural(c.points, "point"), count, bench.Curve, rest)
 	}
-	if c.points == 1 {
-		d.note("One point cannot be cross-validated, so the profile's error is not known.")
+	if d.Provenance.Error.Points == 0 {
+		d.note("One load cannot be cross-validated, so the profile's error is not known.")
 	}
 	if advice := d.nextMeasurement(points, c, r); advice != "" {
 		d.note("The measurement that would help most: %s.", advice)

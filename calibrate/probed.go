@@ -29,7 +29,9 @@ func newProbedDraft(m *Measurements, o Options) (*draft, error) {
 			d.Provenance.Starts = append(d.Provenance.Starts, s.Total())
 		}
 	}
-	d.Scheduler.NoPrefixCache = m.Probe.ShowsNoCache()
+	if d.Scheduler.NoPrefixCache = m.Probe.ShowsNoCache(); d.Scheduler.NoPrefixCache {
+		d.note("Shared prefixes were not hit, so the profile has no prefix cache.")
+	}
 	return d, nil
 }
 

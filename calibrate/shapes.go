@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/bench"
@@ -50,7 +51,9 @@ func (s *search) largest(tool model.LoadTool) (input, total int) {
 func (s *search) firstShape() shape {
 	first := s.usual
 	input, total := s.largest(first.LoadTool)
-	if first.NoChunkedPrefill && input > first.MaxBatchTokens {
+	if tooLong := first.NoChunkedPrefill && input > first.MaxBatchTokens; tooLong && s.chunking {
+		first.MaxBatchTokens = 1 << bits.Len(uint(input))
+	} else if tooLong {
 		first.NoChunkedPrefill = false
 	}
 	if total > first.KVTokens {
@@ -109,7 +112,7 @@ func (s *search) budgets() (shapes []shape) {
 
 func (s *search) rules() []shape {
 	shapes := vary(s.best.shape, []bool{!s.best.PrefillFirst}, func(to *shape, first bool) { to.PrefillFirst = first })
-	if s.any(func(p model.Point) bool { return p.Prefix > 0 }) {
+	if !s.usual.NoPrefixCache && s.any(func(p model.Point) bool { return p.Prefix > 0 }) {
 		shapes = append(shapes, vary(s.best.shape, []bool{!s.best.NoPrefixCache}, func(to *shape, none bool) { to.NoPrefixCache = none })...)
 	}
 	// Another kind of admission needs another capacity to hold as many requests.
@@ -134,7 +137,7 @@ func (s *search) queued() []model.Point {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(s.points), func(p model.Point) bool {
-		return p.TTFTMS < stepMS(p)*max(20, 0.02*p.Output)
+		return p.TTFTMS < stepMS(p)*max(min(20, p.Output/2), 0.02*p.Output)
 	})
 }
 
@@ -179,6 +182,10 @@ func (s *search) slots() (shapes []shape) {
 		return nil
 	}
 	counts := []int{s.usual.MaxSequences}
+	// More may have run at once than the engine's default allows.
+	if most := slices.Max(valuesOf(s.points, batchOf)); most > 1.2*float64(s.usual.MaxSequences) {
+		counts = append(counts, int(most+0.5), int(math.Exp2(math.Ceil(math.Log2(most)))))
+	}
 	for _, batch := range valuesOf(s.queued(), batchOf) {
 		counts = append(counts, int(math.Exp2(math.Round(math.Log2(batch)))))
 		if batch < 16 {

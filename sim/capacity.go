@@ -21,6 +21,8 @@ type Capacity struct {
 	RequestRate, TokenRate float64
 	// Concurrency is the mean number of requests running or waiting at that load.
 	Concurrency float64
+	// SaturatedRate is the requests a second that it takes in whatever the latency. It is zero if requests miss even alone.
+	SaturatedRate float64
 
 	// Alone is how the requests fare one at a time, which is the best that any fleet can do.
 	Alone Requests
@@ -46,7 +48,8 @@ func MeasureCapacity(p *model.Profile, sample []traces.Request, slo SLO, timeout
 		return c, nil
 	}
 	// Above the saturated rate a queue grows without end, however loose the limits.
-	low, high := 0.0, b.saturatedRate()
+	c.SaturatedRate = b.saturatedRate()
+	low, high := 0.0, c.SaturatedRate
 	for floor := high / 1e6; high-low > low/1000 && high > floor; {
 		rate := (low + high) / 2
 		if load := b.poisson(rate); slo.Allows(load.missed, int64(len(sample))) {

@@ -2,6 +2,7 @@ package traces
 
 import (
 	"math"
+	"regexp"
 
 	"github.com/surgeplan/surgeplan/internal/table"
 	"github.com/surgeplan/surgeplan/internal/units"
@@ -10,6 +11,9 @@ import (
 var unitSeconds = map[string]float64{
 	"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": units.Minute, "h": units.Hour, "d": units.Day,
 }
+
+// packedDate is one such as 20240512, with or without its time.
+var packedDate = regexp.MustCompile(`^20[12]\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d\d){0,3}$`)
 
 // epochUnit tells the unit of an epoch time from its size, and is usual for anything smaller.
 func epochUnit(first, usual float64) float64 {
@@ -84,6 +88,9 @@ func (c *clock) read() float64 {
 
 func (c *clock) start(cell []byte) {
 	c.started, c.orderOpen = true, table.NeedsOrder(cell)
+	if c.unit == 0 && packedDate.Match(cell) {
+		c.rows.Fail(`%s may be a date or a number of seconds; write dates as 2024-05-12, or set time_unit = "s" (--time-unit)`, cell)
+	}
 	if c.first, c.isDate = c.dates.Parse(cell); c.isDate || c.orderOpen {
 		c.isDate = true
 		return

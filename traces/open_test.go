@@ -141,6 +141,7 @@ func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 		"timestamp,input_tokens,output_token\n0,1,1\n":        {":1:", `did you mean "output_tokens"`},
 		"timestamp,value\n0,1\n60,2\n":                        {":1:", `series = "rate" or "count"`},
 		"timestamp,chat,api\n0,1,1\n60,2,2\n":                 {":1:", "--column"},
+		"timestamp,requests\n20240101,1\n20240102,1\n":        {":2:", "may be a date"},
 		"timestamp,rate\n0,1\n":                               {":2:", "two rows"},
 		"timestamp,rate\n0,1\n60,inf\n":                       {":3:", "zero or more"},
 		"timestamp,rate\n0,1\n60,1\n0,2\n":                    {":4:", "line 2 has the same timestamp"},

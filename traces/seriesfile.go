@@ -149,7 +149,8 @@ func lastStep(rows []seriesRow) float64 {
 			regular++
 		}
 	}
-	if 10*regular >= 9*len(steps) {
+	// A last step far longer than most is a gap, and not the series' own.
+	if 10*regular >= 9*len(steps) || 2*regular > len(steps) && last > 10*usual {
 		return usual
 	}
 	return last

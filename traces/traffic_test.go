@@ -124,3 +124,10 @@ func TestASampleCoversTheWholeLog(t *testing.T) {
 		testkit.Near(t, "the mean input", sum/float64(n), 10_000, 0.03)
 	}
 }
+
+func TestAGapBeforeTheLastRowIsNotItsStep(t *testing.T) {
+	trace := testkit.Must(open(t, "timestamp,rate\n0,1\n60,1\n120,1\n3600,10\n", Options{}))
+	if requests, _, _ := trace.Stated(); trace.Span != 3660 || requests != 4200 || len(trace.Warnings) != 1 {
+		t.Errorf("got %d requests over %v s, with warnings %q", requests, trace.Span, trace.Warnings)
+	}
+}

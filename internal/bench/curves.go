@@ -16,7 +16,9 @@ type Curves struct {
 	Input, Output float64
 	Load          []CurvePoint // by concurrency
 	Knee          CurvePoint   // the fewest clients that get kneeShare of the highest throughput
-	Prefix        []CurvePoint // by prefix share, at one concurrency
+	// Steady is true when Prefix has clients that are out of step, in a steady state, and so differs from Load.
+	Steady bool
+	Prefix []CurvePoint // by prefix share, at one concurrency
 }
 
 // CurvePoint is a prediction, with the profile's measurement of the same load if it has one.
@@ -145,11 +147,11 @@ func (t tracer) tracePrefix() {
 	clients := 1 << int(math.Log2(max(1, min(float64(t.Knee.Concurrency), cmp.Or(t.profile.Provenance.Range.Batch[1], 64))/2)))
 	prefixes := []float64{0, math.Round(t.Input / 4), math.Round(t.Input / 2), math.Round(t.Input * 3 / 4), t.Input}
 	first := slices.IndexFunc(t.measured, func(p model.Point) bool { return p.Prefix > 0 && p.Concurrency > 0 })
-	if first < 0 {
+	if t.Steady = first < 0; t.Steady {
 		// Clients with equal outputs stay in step, and how they happen to fall would hide the cache's effect.
 		for _, prefix := range prefixes {
 			point := t.predict(model.Point{
-				Concurrency: clients, Requests: 20 * clients, Input: t.Input, Output: t.Output, Prefix: prefix, OutputSD: 0.1 * t.Output, HasSpread: true,
+				Concurrency: clients, Probed: true, Input: t.Input, Output: t.Output, Prefix: prefix, OutputSD: 0.1 * (t.Output - 1), HasSpread: true,
 			}, -1)
 			point.Beyond = point.Beyond || prefix > 0 && len(t.profile.Provenance.Points) > 0
 			t.Prefix = append(t.Prefix, point)

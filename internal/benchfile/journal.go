@@ -3,10 +3,8 @@ package benchfile
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/badinput"
 	"github.com/surgeplan/surgeplan/internal/textfile"
@@ -160,10 +158,22 @@ func (r Run) Point() model.Point {
 	return p
 }
 
-// ShowsNoCache reports whether shared prefixes were tried, and the server said that it hit none of them.
-func (j *Journal) ShowsNoCache() bool {
-	shared := slices.DeleteFunc(slices.Clone(j.Runs), func(r Run) bool { return r.Prefix == 0 || r.Workload != "" })
-	return len(shared) > 0 && !slices.ContainsFunc(shared, func(r Run) bool { return r.Cached == nil || *r.Cached > r.Prefix/4 })
+// ShowsNoCache reports whether shared prefixes were tried and none was hit: by the server's
+// own count, or if it gives none, by a TTFT that did not fall.
+func (j *Journal) ShowsNoCache() (tried bool) {
+	for _, r := range j.Runs {
+		if r.Prefix < r.Input/3 || r.Workload != "" {
+			continue
+		}
+		i := slices.IndexFunc(j.Runs, func(other Run) bool {
+			return other.Prefix == 0 && other.Concurrency == r.Concurrency && math.Abs(other.Input-r.Input) < r.Input/10
+		})
+		if r.Cached != nil && *r.Cached > r.Prefix/4 || r.Cached == nil && (i < 0 || r.TTFTMS < 0.75*j.Runs[i].TTFTMS) {
+			return false
+		}
+		tried = true
+	}
+	return tried
 }
 
 // Setup returns what was probed.
@@ -185,8 +195,8 @@ func (s *Set) readJournal(path string) (rows []Row, err error) {
 	s.Warnings = append(s.Warnings, s.Probe.Warnings...)
 	for _, r := range s.Probe.Runs {
 		if r.Workload == "" {
-			row := Row{Setup: s.Probe.Server.Setup(), Point: r.Point(), line: 1}
-			row.Place = fmt.Sprintf(" (%s)", strings.TrimSpace(row.Place))
+			row := Row{Setup: s.Probe.Server.Setup(), Point: r.Point(), line: 1, named: true}
+			row.Place = `"` + row.Place + `"`
 			rows = append(rows, row)
 		}
 	}

@@ -80,7 +80,7 @@ func (s *Set) readPath(path string, given Given) (rows []Row, err error) {
 		}
 		return err
 	})
-	if err == nil && len(rows)+len(s.Logs) == 0 {
+	if err == nil && len(s.Files) == 0 {
 		err = badinput.At(path, 0, "the folder holds no benchmark results; %s", knownFormats)
 	}
 	return rows, err
@@ -92,6 +92,10 @@ func (s *Set) readFile(path string, given Given) (rows []Row, err error) {
 		return nil, err
 	}
 	defer file.Close()
+	if slices.ContainsFunc(s.Files, func(earlier string) bool { return sameFile(earlier, path) }) {
+		s.warn("%s is named twice, and is read once.", textfile.OneLine(filepath.Base(path)))
+		return nil, nil
+	}
 	switch head := bytes.TrimSpace(file.Head()); {
 	case bytes.HasPrefix(head, []byte(journalStart)):
 		rows, err = s.readJournal(path)
@@ -102,7 +106,9 @@ func (s *Set) readFile(path string, given Given) (rows []Row, err error) {
 	}
 	name := textfile.OneLine(filepath.Base(path))
 	for i := range rows {
-		rows[i].file, rows[i].Place = path, name+rows[i].Place
+		if rows[i].file = path; !rows[i].named {
+			rows[i].Place = name + rows[i].Place
+		}
 		if len(rows) > 1 && rows[i].Place == name {
 			rows[i].Place += fmt.Sprint(":", rows[i].line)
 		}
@@ -111,6 +117,12 @@ func (s *Set) readFile(path string, given Given) (rows []Row, err error) {
 		s.Files = append(s.Files, path)
 	}
 	return rows, err
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func readTable(file *textfile.File, decimal byte) ([]Row, error) {

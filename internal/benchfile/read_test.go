@@ -123,3 +123,12 @@ func TestNothingIsDroppedSilently(t *testing.T) {
 		t.Errorf("one run in three formats gave %+v", s.Points)
 	}
 }
+
+func TestARateUnderACapIsOpenUnlessTheCapHeld(t *testing.T) {
+	for metrics, open := range map[string]bool{"50,10,100": true, ",10,": true, ",,100": true, "50,,100": true, "50,900,": false, ",,60": false} {
+		path := testkit.Write(t, "r.csv", "concurrency,rate,input_tokens,output_tokens,ttft_ms,tpot_ms,output_tokens_per_second\n64,1,1000,100,"+metrics)
+		if s := testkit.Must(Read([]string{path, path}, Given{})); len(s.Points) != 1 || (s.Points[0].Rate > 0) != open {
+			t.Errorf("%s: got %+v", metrics, s.Points)
+		}
+	}
+}

@@ -31,6 +31,7 @@ type Row struct {
 	Failed   int    // requests
 	Unusable string // why it cannot be a point, if it cannot
 
+	named        bool // its Place needs no file
 	sharesPrefix bool // even if it does not say how long
 	statesNoLoad bool // its format has no place for one
 	file         string
@@ -70,6 +71,7 @@ var identities = []identity{
 	{"model", func(s *Setup) string { return s.Model }, strings.ToLower},
 	{"precision", func(s *Setup) string { return s.Precision }, strings.ToLower},
 	{"gpus", func(s *Setup) string { return strings.TrimPrefix(fmt.Sprint(s.GPUs), "0") }, strings.ToLower},
+	{"kv-tokens", func(s *Setup) string { return strings.TrimPrefix(fmt.Sprint(s.Limits.KVTokens), "0") }, strings.ToLower},
 }
 
 // choose keeps the rows of one setup.
@@ -143,6 +145,9 @@ func (s *Set) add(row Row, given Given, anyShares bool) error {
 	if row.Failed*100 > row.Requests {
 		s.warn("%s: %s failed, so its means cover only the rest.", row.Place, units.Plural(row.Failed, "request"))
 	}
+	if row.Requests > 0 && 2*row.Requests <= row.Concurrency {
+		s.warn("%s has only %s for its %d clients, so that is the most in flight.", row.Place, units.Plural(row.Requests, "request"), row.Concurrency)
+	}
 	s.adopt(row.Setup)
 	s.Points = append(s.Points, row.Point)
 	return nil
@@ -152,15 +157,20 @@ func (s *Set) add(row Row, given Given, anyShares bool) error {
 func (r *Row) settleLoad() {
 	const unlimited = 1e6
 	if r.Rate > unlimited {
-		r.Rate, r.Concurrency = 0, cmp.Or(r.Concurrency, r.Requests)
+		if r.Rate, r.Concurrency = 0, cmp.Or(r.Concurrency, r.Requests); r.Concurrency == 0 {
+			r.Unusable = "its rate is unlimited, so it needs a concurrency or a number of requests"
+		}
 	}
 	if r.Rate == 0 || r.Concurrency == 0 {
 		return
 	}
-	if inFlight := r.Rate * r.EndToEndMS(r.Output) / 1000; inFlight > 0 && inFlight < 0.9*float64(r.Concurrency) {
-		r.Concurrency = 0
-	} else {
+	switch inFlight := r.Rate * cmp.Or(r.EndToEndMS(r.Output), r.TPOTMS*r.Output) / 1000; {
+	case inFlight >= 0.9*float64(r.Concurrency), inFlight == 0 && r.TokensPerSecond > 0 && r.TokensPerSecond < 0.9*r.Rate*r.Output:
 		r.Rate, r.Burstiness = 0, 0
+	case inFlight > 0 || r.TokensPerSecond > 0:
+		r.Concurrency = 0
+	default:
+		r.Unusable = "it has both a concurrency and a rate, and too little else to show which held; blank one of them"
 	}
 }
 

@@ -83,6 +83,8 @@ func readPrecision(q jsonfile.Node) string {
 		return "fp4"
 	case strings.Contains(method, "fp8"):
 		return "fp8"
+	case bits == 8 && (method == "awq" || method == "gptq" || weights.Exists() && !q.At("config_groups.group_0.input_activations").Exists()):
+		return "w8a16"
 	case bits == 8 || q.At("load_in_8bit").Value == true:
 		return kind + "8"
 	case method == "awq" || method == "gptq":

@@ -27,7 +27,7 @@ var gpus = []GPU{
 var (
 	notWord = regexp.MustCompile(`[^a-z0-9.]+`)
 	// Versions with other memory or bandwidth than the one listed.
-	otherVersions = []string{"pcie", "nvl", "40gb", "40g"}
+	otherVersions = []string{"pcie", "nvl", "40gb", "40g", "40", "mig"}
 )
 
 func words(name string) []string { return notWord.Split(strings.ToLower(name), -1) }

@@ -3,6 +3,7 @@ package hardware
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/surgeplan/surgeplan/model"
@@ -20,25 +21,36 @@ const (
 )
 
 // Precisions lists the usual names of weight formats.
-var Precisions = []string{"bf16", "fp16", "fp8", "int8", "fp4", "awq", "gptq", "int4"}
+var Precisions = []string{"bf16", "fp16", "fp32", "fp8", "int8", "w8a16", "fp4", "awq", "gptq", "int4", "q4_k_m", "q8_0"}
 
-// bitsOf returns the bits that a precision stores and computes with.
+// formats gives the bits that weights are stored in, with their scales, and computed in. The first match holds.
+var formats = []struct {
+	name             *regexp.Regexp
+	stored, computed float64
+}{
+	{regexp.MustCompile(`^(|bf16|fp16|f16|bfloat16|float16|half)$`), 16, 16},
+	{regexp.MustCompile(`^(fp32|f32|float32)$`), 32, 64}, // without matrix units, or with TF32
+	{regexp.MustCompile(`fp4`), 4.5, 4},
+	{regexp.MustCompile(`w8a16|^q8|(awq|gptq|bnb).*8|8-?bit`), 8.5, 16},
+	{regexp.MustCompile(`^q6`), 6.6, 16}, {regexp.MustCompile(`^q5`), 5.7, 16}, {regexp.MustCompile(`^q4`), 4.8, 16},
+	{regexp.MustCompile(`awq|gptq|int4|w4|nf4|4-?bit`), 4.25, 16},
+	{regexp.MustCompile(`fp8|int8|w8a8`), 8, 8},
+}
+
+// bitsOf returns zeros for a precision that is not known.
 func bitsOf(precision string) (stored, computed float64) {
-	has := func(parts ...string) (found bool) {
-		for _, part := range parts {
-			found = found || strings.Contains(strings.ToLower(precision), part)
+	for _, f := range formats {
+		if f.name.MatchString(strings.ToLower(precision)) {
+			return f.stored, f.computed
 		}
-		return found
 	}
-	switch {
-	case has("fp4"):
-		return 4.5, 4 // with their scales
-	case has("awq", "gptq", "int4", "w4"):
-		return 4.25, 16
-	case has("fp8", "int8", "w8"):
-		return 8, 8
-	}
-	return 16, 16
+	return 0, 0
+}
+
+// KnownPrecision reports whether weights of a precision can be sized.
+func KnownPrecision(precision string) bool {
+	stored, _ := bitsOf(precision)
+	return stored > 0
 }
 
 // Deployment is a model on some GPUs, split by tensor parallelism.

@@ -13,22 +13,23 @@ import (
 
 // candidate is one workload, engine and strategy on its way to a Row.
 type candidate struct {
-	scenario *scenario.Scenario
-	workload *Workload
-	row      *Row
-	task     *task
-	static   func() (sizing, error) // nil if nothing is tuned
-	work     float64                // so far, in requests replayed
+	scenario    *scenario.Scenario
+	workload    *Workload
+	row         *Row
+	task        *task
+	static      func() (sizing, error) // nil for a static fleet of a given size
+	mostInitial int
+	work        float64 // so far, in requests replayed
 }
 
 func newCandidate(ctx context.Context, s *scenario.Scenario, w *Workload, e *Engine, given *scenario.Strategy, m *meter) *candidate {
-	c := &candidate{scenario: s, workload: w, row: &Row{Engine: e, Strategy: given}}
+	c := &candidate{scenario: s, workload: w, row: &Row{Engine: e, Strategy: given}, mostInitial: given.Max}
 	replays := 1.0
-	if given.Tunes() {
+	if given.Tunes() && given.Kind != scenario.Static {
+		replays = 50
+	}
+	if given.Tunes() || given.Kind != scenario.Static {
 		c.static = sharedSizing(ctx, *c, m)
-		if given.Kind != scenario.Static {
-			replays = 50
-		}
 	}
 	c.task = m.task(replays)
 	return c
@@ -60,12 +61,21 @@ func (c *candidate) resolve(ctx context.Context) error {
 
 func (c *candidate) tune(ctx context.Context) (scenario.Settings, error) {
 	settings := c.row.Strategy.Settings
-	if c.static == nil {
+	// A few huge requests can hold the sustained rate down so far that the opening fleet would be absurd,
+	// and it is then held to the static fleet that serves the whole trace.
+	doubtful := settings.Initial == scenario.Open && settings.Kind != scenario.Static && c.row.Engine.Capacity.RequestRate < c.row.Engine.Capacity.SaturatedRate/5
+	if !settings.Tunes() && !doubtful {
 		return settings, nil
 	}
 	static, err := c.static()
 	if err != nil {
 		return settings, err
+	}
+	if doubtful {
+		c.mostInitial = static.replicas
+	}
+	if !settings.Tunes() {
+		return settings, nil
 	}
 	if settings.Kind == scenario.Static {
 		settings.Replicas = static.replicas
@@ -81,7 +91,7 @@ func (c *candidate) withInitial(s scenario.Settings) scenario.Settings {
 	}
 	s.Initial = s.Floor()
 	if rate := c.row.Engine.Capacity.TokenRate; s.Kind != scenario.Static && rate > 0 {
-		s.Initial = max(s.Min, int(min(math.Ceil(c.workload.openingRate/rate), float64(s.Max))))
+		s.Initial = max(s.Min, int(min(math.Ceil(c.workload.openingRate/rate), float64(s.Max), float64(c.mostInitial))))
 	}
 	return s
 }

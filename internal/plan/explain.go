@@ -48,8 +48,11 @@ func explainAlone(e *Engine, slo sim.SLO) string {
 	if slo.WorstHour > alone.Attainment() {
 		shares = "attainment and worst_hour"
 	}
-	return fmt.Sprintf("%s even on an idle replica, so more replicas cannot help. To mend it, %s; or lower %s to under %s.",
-		strings.Join(causes, " and "), strings.Join(fixes, " and "), shares, units.Attained(alone.Attainment()))
+	fix := strings.Join(fixes, " and ")
+	if alone.Attainment() >= 0.5 {
+		fix += fmt.Sprintf("; or lower %s to under %s", shares, units.Attained(alone.Attainment()))
+	}
+	return fmt.Sprintf("%s even on an idle replica, so more replicas cannot help. To mend it, %s.", strings.Join(causes, " and "), fix)
 }
 
 func causes(r sim.Requests, timeout float64) string {

@@ -187,3 +187,17 @@ func TestPastedSettingsReproduceARow(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewHugeRequestsDoNotOpenAnAbsurdFleet(t *testing.T) {
+	var log strings.Builder
+	log.WriteString("timestamp,input_tokens,output_tokens\n")
+	for i := range 3000 {
+		// Just under the 2% that may miss, so a lone replica can afford no other misses.
+		fmt.Fprintf(&log, "%d,%d,50\n", i, 200+25_000*(1-min(i%51, 1)))
+	}
+	_, rows, warnings := planned(t, load(t, "workload.w.generate=", "workload.w.trace="+testkit.Write(t, "log.csv", log.String()),
+		"strategy.hpa.min=1", "strategy.hpa.target=4", "strategy.hpa.scale_down_window=300s"))
+	if rows["hpa"].Settings.Initial > rows["static"].Settings.Replicas || !strings.Contains(warnings, "very long requests") {
+		t.Errorf("it opens with %d replicas where %d serve all; warnings:\n%s", rows["hpa"].Settings.Initial, rows["static"].Settings.Replicas, warnings)
+	}
+}

@@ -27,7 +27,7 @@ func sharedSizing(ctx context.Context, c candidate, m *meter) func() (sizing, er
 		key.initial = given.Initial
 	}
 	if known[key] == nil {
-		c.task = m.task(3)
+		c.task = m.task(map[bool]float64{true: 3, false: 0.01}[given.Tunes()]) // it is seldom needed otherwise
 		known[key] = sync.OnceValues(func() (sizing, error) {
 			defer c.task.finish()
 			return c.sizeStatic(ctx, scenario.Settings{Kind: scenario.Static, Initial: key.initial, Max: key.max})
@@ -67,6 +67,7 @@ func (c *candidate) fewestReplicas(ctx context.Context, s scenario.Settings, goa
 	}
 	low, next := 0, 1
 	if rate := c.row.Engine.Capacity.RequestRate; rate > 0 {
+		rate = max(rate, c.row.Engine.Capacity.SaturatedRate/2)
 		next = int(min(math.Ceil(float64(c.workload.totals.Requests)/c.workload.Trace.Span/rate), float64(s.Max)))
 	}
 	for ; !meets(next); low, next = next, min(next+(next+1)/2, s.Max) {

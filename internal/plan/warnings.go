@@ -14,7 +14,7 @@ import (
 func warnings(s *scenario.Scenario, p *Plan) []string {
 	all := []string{}
 	for _, w := range p.Workloads {
-		for _, text := range slices.Concat(w.missWarnings(), w.sizeWarnings(), w.rangeWarnings(), w.spanWarnings(), w.Trace.Warnings) {
+		for _, text := range slices.Concat(w.missWarnings(), w.sizeWarnings(), w.rateWarnings(), w.rangeWarnings(), w.spanWarnings(), w.Trace.Warnings) {
 			if len(p.Workloads) > 1 {
 				text = w.Name + ": " + text
 			}
@@ -63,6 +63,25 @@ func (w *Workload) sizeWarnings() (all []string) {
 			e.Name, units.Plural(r.TooLarge, "request"), share(r.TooLarge, r.Offered), limit))
 	}
 	return all
+}
+
+// rateWarnings spots a sustained rate that a fleet far exceeds, as when a few huge requests use up a lone replica's whole allowance of misses.
+func (w *Workload) rateWarnings() (all []string) {
+	for _, e := range w.Engines {
+		if e.rateMisleads(w.Rows) {
+			all = append(all, fmt.Sprintf("A fleet of %s meets the SLO at several times one replica's sustained rate of %s tokens/s, which a few "+
+				"very long requests hold down. Its utilization, used cost and breakevens mean little; its attainment and annual cost stand.",
+				e.Name, units.Number(e.Capacity.TokenRate)))
+		}
+	}
+	return all
+}
+
+func (e *Engine) rateMisleads(rows []*Row) bool {
+	return slices.ContainsFunc(rows, func(r *Row) bool {
+		utilization, _ := r.Utilization()
+		return r.Engine == e && r.MeetsSLO && utilization > 2
+	})
 }
 
 func (w *Workload) spanWarnings() (all []string) {

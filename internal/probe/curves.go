@@ -48,6 +48,7 @@ func (p *prober) measureCurves(ctx context.Context) error {
 	longKnee := p.climb(ctx, s.LongInput, 4, p.by(longEnds))
 	p.measurePrefixes(ctx, min(4, max(1, longKnee/2)))
 	p.refine(ctx, knee, longKnee)
+	p.checkDrift(ctx)
 	p.holdOut(ctx, min(knee, 2*longKnee))
 
 	faults := p.faultReport()
@@ -154,10 +155,25 @@ func (p *prober) climb(ctx context.Context, input, factor int, until time.Time) 
 	return knee
 }
 
+// checkDrift repeats the first load. No fit can tell a server whose speed wanders from one with other costs.
+func (p *prober) checkDrift(ctx context.Context) {
+	const tolerated = 1.15
+	l, load := p.unique(1, p.journal.Server.ShortInput, p.journal.Server.Output)
+	first, done := p.journal.find(l.name)
+	if !done {
+		return
+	}
+	l.name += ", again"
+	if again, ok := p.closed(ctx, l, load, p.by(refineEnds+0.07)); ok && max(again.TPOTMS/first.TPOTMS, first.TPOTMS/again.TPOTMS) > tolerated {
+		p.warn(fmt.Sprintf("The server's speed drifted: one client's TPOT was %s ms at first and %s ms later. The profile is no surer than that; "+
+			"look for other work on the machine, or for throttling.", units.Number(first.TPOTMS), units.Number(again.TPOTMS)))
+	}
+}
+
 func (p *prober) measurePrefixes(ctx context.Context, clients int) {
 	s := p.journal.Server
 	l, load := p.unique(min(clients, max(p.most, 1)), s.LongInput, s.Output)
-	none, _ := p.closed(ctx, l, load, p.by(refineEnds))
+	p.closed(ctx, l, load, p.by(refineEnds))
 	for _, percent := range []int{100, 50, 25, 75} {
 		prefix := float64(s.LongInput*percent) / 100
 		load = p.sharing(p.Words(rand.Uint64(), prefix-p.Overhead()), load.clients, s.LongInput, s.Output)
@@ -165,8 +181,6 @@ func (p *prober) measurePrefixes(ctx context.Context, clients int) {
 		switch {
 		case !ok:
 			p.warn("Some shares of a prefix were not measured; raise --budget.")
-		case percent == 100 && run.Cached == nil && run.TTFTMS > 0.8*none.TTFTMS:
-			p.warn("The server reports no cached tokens, and a repeated prompt was not much faster, so it may have no prefix cache.")
 		case percent == 100 && run.Cached == nil:
 			p.warn("The server does not report cached tokens, so prefix hits are judged by TTFT alone.")
 		case run.Cached != nil && *run.Cached < 0.75*prefix-32:

@@ -127,7 +127,7 @@ func (e Elasticity) writeEngines(out *page, doc elasticityJSON) {
 		}
 		text := breakeven(b)
 		if extra := doc.Breakevens[i].ExtraTokensPerDay; extra > 0 {
-			text += fmt.Sprintf(" Once running, it gives %s more tokens a day (%s h at full load).", millions(extra), units.Plain(e.HoursPerDay))
+			text += fmt.Sprintf(" Once running, %s gives %s more tokens a day (%s h at full load).", b.Faster, millions(extra), units.Plain(e.HoursPerDay))
 		}
 		out.hanging("- ", text)
 	}

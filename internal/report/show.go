@@ -111,6 +111,9 @@ func (s Shown) Terminal() string {
 	out.curve("Shared (hit)", s.Prefix, func(p bench.CurvePoint) string {
 		return fmt.Sprintf("%.0f%% (%.0f%%)", 100*p.Prefix/p.Input, 100*p.Hits)
 	})
+	if s.Steady {
+		out.paragraph("These clients are out of step and in a steady state. Those above start together, as a benchmark's do, which raises TTFT.")
+	}
 	out.blank()
 	out.paragraph("Cold start by phase")
 	var phases [][]string

@@ -67,7 +67,7 @@ func (r *reader) readEngine(t *tomlfile.Table, prices map[string]cost.Price) fun
 		var ok bool
 		if e.Price.OnDemand, ok = catalog.Price(gpu); !ok {
 			t.Fail("profile", "the GPU %q has no price; add [price.%s] with on_demand = 2.50 below it, "+
-				"or pass --set price.%[1]s.on_demand=2.50", gpu, tomlfile.Key(gpu))
+				"or pass --set price.%s.on_demand=2.50", gpu, tomlfile.Key(gpu), gpu)
 		}
 		r.warn("The %s is priced at $%.2f an hour, %s. Set your own as price.%s.on_demand.",
 			strings.ToUpper(gpu), e.Price.OnDemand, catalog.PriceSource, gpu)

@@ -1,6 +1,7 @@
 package tomlfile
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -65,7 +66,7 @@ func (t *Table) OK() bool { return len(t.failed) == 0 }
 func (t *Table) Fail(key, format string, args ...any) {
 	if !t.failed[key] {
 		t.failed[key] = true
-		t.file.fail(t.path+separator+key, "%s: "+format, append([]any{t.qualify(key)}, args...)...)
+		t.file.fail(t.path+separator+key, "%s: %s", t.qualify(key), fmt.Sprintf(format, args...))
 	}
 }
 

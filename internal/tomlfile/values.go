@@ -68,7 +68,7 @@ func (t *Table) Float(key string, fallback float64, r Range) float64 {
 	case r.holds(x):
 		return x
 	case r.high == 1 && r.holds(x/100):
-		t.Fail(key, "%v is not a share from 0 to 1; for %[2]v%% write %v", x, units.Round(x/100, 12))
+		t.Fail(key, "%v is not a share from 0 to 1; for %[1]v%% write %v", x, units.Round(x/100, 12))
 	default:
 		t.Fail(key, "%v is out of range; use a number %s", value, r.describe(units.Plain))
 	}
