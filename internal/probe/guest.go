@@ -138,13 +138,13 @@ func (w watch) warnings(inFlight int, tpot time.Duration) (all []string) {
 }
 
 // slots returns the running requests at which the server kept others waiting although it had memory, or zero.
-func (w watch) slots() int {
+func (w watch) slots(clients int) int {
 	most, full := 0, 0
 	for _, g := range w.gauges {
 		most = max(most, g.Running)
 	}
 	for _, g := range w.gauges {
-		if g.Running == most && 4*g.Waiting > most && g.KVUsed < 0.6 {
+		if g.Running == most && 4*g.Waiting > most && g.KVUsed < 0.6 && g.Running+g.Waiting <= clients { // other traffic would count too
 			full++
 		}
 	}

@@ -53,8 +53,8 @@ func (p *prober) closed(ctx context.Context, l label, load closedLoad, deadline 
 			break
 		}
 		run.Concurrency, run.TokensPerSecond, run.Seconds = load.clients, run.TokensPerSecond*float64(load.clients), time.Since(w.began).Seconds()
-		if s := p.journal.Server; s.MaxSequences == 0 && load.input == s.ShortInput && watched.slots() > 0 {
-			s.MaxSequences = watched.slots()
+		if s := p.journal.Server; s.MaxSequences == 0 && load.input == s.ShortInput && watched.slots(load.clients) > 0 {
+			s.MaxSequences = watched.slots(load.clients)
 			p.save(benchfile.Entry{Server: &s})
 		}
 		return p.record(l, run, watched.warnings(load.clients, seconds(run.TPOTMS/1000))), true
