@@ -55,10 +55,18 @@ func (j *journal) open() (err error) {
 			}
 		}
 	}
-	if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
+	if j.file, err = os.OpenFile(j.path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666); err != nil || j.keep == 0 {
 		return err
 	}
-	return os.Truncate(j.path, int64(j.keep))
+	// A crash may have cut the last line short, or left it without its end.
+	last := []byte{0}
+	if _, err := j.file.ReadAt(last, int64(j.keep-1)); err != nil {
+		return err
+	}
+	if err = os.Truncate(j.path, int64(j.keep)); err == nil && last[0] != '\n' {
+		_, err = j.file.WriteString("\n")
+	}
+	return err
 }
 
 func exists(path string) bool {

@@ -170,7 +170,12 @@ func (r *Reader) Next() bool {
 
 // isHeader spots the header again, as in files that were joined end to end.
 func (r *Reader) isHeader() bool {
-	return string(r.cells[0]) == r.Header[0] && (len(r.Header) == 1 || string(r.Cell(1)) == r.Header[1])
+	for i, name := range r.Header {
+		if string(r.Cell(i)) != name {
+			return false
+		}
+	}
+	return true
 }
 
 // joinQuoted extends a line over the line breaks inside a quoted cell.
