@@ -52,9 +52,10 @@ func TestAKnownProfileComesBackWithinOnePercent(t *testing.T) {
 		"another load tool": {Setup{}, func(p *model.Profile) {
 			p.Provenance.LoadTool = &model.LoadTool{Rounds: 3, Spread: 0.15, MissedSteps: 1}
 		}, closed, others},
-		"rules that were not given": {Setup{}, func(p *model.Profile) { p.Scheduler.PrefillFirst, p.Limits.MaxBatchTokens = true, 16384 }, closed, others},
-		"a limit on slots":          {Setup{}, func(p *model.Profile) { p.Limits.MaxSequences = 16 }, closed, others},
-		"optional terms":            {Setup{}, func(p *model.Profile) { p.Step.PerRequestMS, p.Step.PerPrefillContextMS = 12, 3e-6 }, closed, others},
+		"rules that were not given":   {Setup{}, func(p *model.Profile) { p.Scheduler.PrefillFirst, p.Limits.MaxBatchTokens = true, 16384 }, closed, others},
+		"a limit on slots":            {Setup{}, func(p *model.Profile) { p.Limits.MaxSequences = 16 }, closed, others},
+		"more slots than its default": {Setup{Engine: "ollama"}, func(p *model.Profile) { p.Limits.MaxSequences, p.Limits.MaxBatchTokens = 4, 512 }, closed, others},
+		"optional terms":              {Setup{}, func(p *model.Profile) { p.Step.PerRequestMS, p.Step.PerPrefillContextMS = 12, 3e-6 }, closed, others},
 	} {
 		truth := known()
 		if c.change != nil {

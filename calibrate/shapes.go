@@ -19,7 +19,7 @@ func (s *search) doubt(shape shape) (doubt float64) {
 		differs bool
 		doubt   float64
 	}{
-		{shape.PrefillFirst != usual.PrefillFirst, ruleDoubt},
+		{shape.PrefillFirst != usual.PrefillFirst, s.batchingDoubt()},
 		{shape.Admission != usual.Admission, ruleDoubt},
 		{shape.NoChunkedPrefill != usual.NoChunkedPrefill, budgetDoubt},
 		{shape.NoPrefixCache != usual.NoPrefixCache, ruleDoubt},
@@ -32,6 +32,19 @@ func (s *search) doubt(shape shape) (doubt float64) {
 	} {
 		if d.differs {
 			doubt += d.doubt
+		}
+	}
+	return doubt
+}
+
+// batchingDoubt grows with each point whose outputs are short. Their steps nearly all have prefill, so the other
+// way of batching can pass decoding off as prefill, for a slightly better TTFT at every one of them.
+func (s *search) batchingDoubt() float64 {
+	const short = 64
+	doubt := ruleDoubt
+	for _, p := range s.points {
+		if p.Output < short {
+			doubt += 2
 		}
 	}
 	return doubt

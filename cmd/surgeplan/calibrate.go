@@ -115,7 +115,7 @@ func (f *calibrateFlags) dryRun() report.DryRun {
 		d.Seconds += f.startLimit
 		step("Wait up to %s for the engine to start.", units.Duration(f.startLimit))
 	}
-	step("For %s, send prompts of up to 4,096 tokens for outputs of up to 460: closed loops from 1 client up to the knee, "+
+	step("For %s, send prompts of up to 4,096 tokens for outputs of up to 920: closed loops from 1 client up to the knee, "+
 		"five shares of a prefix, and Poisson loads. The server is saturated for part of that time.", units.Duration(f.budget))
 	if f.suite {
 		step("For %s, run the six workloads with up to 32 clients, and three Poisson shapes.", units.Duration(f.suiteBudget))

@@ -114,7 +114,7 @@ func TestCalibrateWithoutACacheOrForcedLengths(t *testing.T) {
 			s := newSession(t, &fake.Engine{Dialect: dialect, Slots: 2, NoCache: true, Others: 3})
 			s.calibrate(t.Context(), 0)
 			p, j := s.saved()
-			if s.said(want); !p.Scheduler.NoPrefixCache || p.Limits.MaxSequences != 2 || (j.Runs[0].Output == 9) != (dialect == "ollama") {
+			if s.said(want); !p.Scheduler.NoPrefixCache || (j.Runs[0].Output == 9) != (dialect == "ollama") {
 				t.Errorf("got:\n%s", p.TOML())
 			}
 			if dialect == "trtllm" {

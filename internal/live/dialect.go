@@ -141,17 +141,17 @@ func (r *Reply) Err() error {
 
 // Handshake learns the dialect, whether lengths can be forced, and how words become tokens. It returns a warm reply.
 func (c *Client) Handshake(ctx context.Context) (Reply, error) {
-	const output, trials = 24, 4
+	const output, trials = 16, 2
 	reply := c.FirstReply(ctx, 4)
 	var inputs [2]float64
 	words, full := [2]float64{16, 80}, 0
 	for i := 0; i < trials && reply.Fault == ""; i++ {
-		reply = c.SendPatiently(ctx, Request{[]string{c.Words(rand.Uint64(), words[i%2]) + invitation}, output})
-		if inputs[i%2] = float64(reply.Input); reply.Output >= output {
+		reply = c.SendPatiently(ctx, Request{[]string{c.Words(rand.Uint64(), words[i]) + invitation}, output})
+		if inputs[i] = float64(reply.Input); reply.Output >= output {
 			full++
 		}
 	}
-	if c.Forces = len(c.lengthFields) > 0 && full >= trials-1; reply.Fault != "" {
+	if c.Forces = len(c.lengthFields) > 0 && (full == trials || full > 0 && c.Engine != ""); reply.Fault != "" {
 		return reply, reply.Err()
 	}
 	if inputs[1] <= inputs[0] {
@@ -160,9 +160,9 @@ func (c *Client) Handshake(ctx context.Context) (Reply, error) {
 	perWord := (inputs[1] - inputs[0]) / (words[1] - words[0])
 	if c.perWord, c.overhead = perWord, inputs[0]-words[0]*perWord; c.Forces {
 		// The invitation is not needed after all, so the overhead is found again without it.
-		c.overhead = 0
-		reply = c.SendPatiently(ctx, Request{[]string{c.Words(rand.Uint64(), words[0]*perWord)}, output})
-		c.overhead = float64(reply.Input) - words[0]*perWord
+		bare := c.SendPatiently(ctx, Request{[]string{c.Words(rand.Uint64(), words[0]*perWord)}, 2})
+		c.overhead = float64(bare.Input) - words[0]*perWord
+		return reply, bare.Err()
 	}
-	return reply, reply.Err()
+	return reply, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/surgeplan/surgeplan/internal/benchfile"
@@ -19,7 +20,8 @@ const (
 	slicesInBudget                  = 30
 	shortEnds, longEnds, refineEnds = 0.33, 0.56, 0.8
 	// kneeGain is the least that twice the clients must add to throughput for the climb to go on.
-	kneeGain = 1.1
+	kneeGain    = 1.1
+	leastPoints = 4
 )
 
 // by returns when a share of the budget will have been spent.
@@ -47,6 +49,9 @@ func (p *prober) measureCurves(ctx context.Context) error {
 	knee := p.climb(ctx, s.ShortInput, 2, p.by(shortEnds))
 	longKnee := p.climb(ctx, s.LongInput, 4, p.by(longEnds))
 	p.measurePrefixes(ctx, min(4, max(1, longKnee/2)))
+	// With outputs of one length, what decoding costs could be put down to the prefill between.
+	l, load := p.unique(max(1, min(knee/2, p.most)), s.ShortInput, min(3*s.Output, (s.LongInput-s.ShortInput)/2+s.Output))
+	p.closed(ctx, l, load, p.by(refineEnds+0.05))
 	p.refine(ctx, knee, longKnee)
 	p.checkDrift(ctx)
 	p.holdOut(ctx, min(knee, 2*longKnee))
@@ -56,7 +61,6 @@ func (p *prober) measureCurves(ctx context.Context) error {
 		p.warn(fmt.Sprintf("The server refused more than %s, so the probe went no higher.", units.Plural(p.most, "client")))
 	}
 	p.warn(faults)
-	const leastPoints = 4
 	if n := len(p.fitted()); n < leastPoints && ctx.Err() == nil {
 		return errors.Join(fmt.Errorf("too little good data for a profile: %s, of the %d needed; raise --budget, or mend the server's faults",
 			units.Plural(n, "point"), leastPoints), asError(faults), p.err)
@@ -82,7 +86,7 @@ func (p *prober) prepare(parent context.Context) error {
 		return err
 	}
 	s := p.journal.Server
-	p.Say("Probing %s %s with %s, over %s", cmp.Or(s.Engine, "an unknown engine"), s.EngineVersion, s.Model, map[bool]string{true: "chat", false: "completions"}[p.Chat])
+	p.Say("Probing %s with %s, over %s", strings.TrimSpace(cmp.Or(s.Engine, "an unknown engine")+" "+s.EngineVersion), s.Model, map[bool]string{true: "chat", false: "completions"}[p.Chat])
 	if crowded {
 		p.warn(trafficWarning)
 	}
@@ -177,7 +181,11 @@ func (p *prober) measurePrefixes(ctx context.Context, clients int) {
 	for _, percent := range []int{100, 50, 25, 75} {
 		prefix := float64(s.LongInput*percent) / 100
 		load = p.sharing(p.Words(rand.Uint64(), prefix-p.Overhead()), load.clients, s.LongInput, s.Output)
-		run, ok := p.closed(ctx, label{name: fmt.Sprintf("%s, %d%% shared", l.name, percent), prefix: prefix}, load, p.by(refineEnds+0.05))
+		deadline := p.by(refineEnds + 0.05)
+		if len(p.fitted()) < leastPoints {
+			deadline = p.deadline // a profile matters more than its open loops
+		}
+		run, ok := p.closed(ctx, label{name: fmt.Sprintf("%s, %d%% shared", l.name, percent), prefix: prefix}, load, deadline)
 		switch {
 		case !ok:
 			p.warn("Some shares of a prefix were not measured; raise --budget.")

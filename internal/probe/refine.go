@@ -38,7 +38,7 @@ func (p *prober) middleInput() int {
 func (p *prober) refine(ctx context.Context, knee, longKnee int) {
 	const mostPoints = 12
 	tried := map[string]bool{}
-	for len(tried) < mostPoints && len(p.fitted()) >= 4 && time.Until(p.by(refineEnds)) > p.slice {
+	for len(tried) < mostPoints && len(p.fitted()) >= leastPoints && time.Until(p.by(refineEnds)) > p.slice {
 		committee := []*model.Profile{p.fitWithout(ctx, 0), p.fitWithout(ctx, 1), p.fitWithout(ctx, 2)}
 		if committee[0] == nil || committee[1] == nil || committee[2] == nil {
 			return
@@ -92,7 +92,7 @@ func poisson(profile *model.Profile, share float64, clients, input, output int) 
 
 // holdOut ends the probe with open loops at lengths of their own, which no fit sees.
 func (p *prober) holdOut(ctx context.Context, clients int) {
-	if len(p.fitted()) < 4 {
+	if len(p.fitted()) < leastPoints {
 		return
 	}
 	profile, s := p.fitWithout(ctx, 0), p.journal.Server
