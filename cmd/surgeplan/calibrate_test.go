@@ -17,16 +17,16 @@ import (
 	"github.com/surgeplan/surgeplan/model"
 )
 
-// session is a server to probe, and a folder for what comes of it. Timings here vary with
+// rig is a server to probe, and a folder for what comes of it. Timings here vary with
 // the machine's load, so the tests assert counts, flags and large ratios.
-type session struct {
+type rig struct {
 	*testing.T
 	url, out string
 	output   string // of the last command, with its lines joined
 }
 
-func newSession(t *testing.T, engine *fake.Engine) *session {
-	s := &session{T: t, out: filepath.Join(t.TempDir(), "p.toml")}
+func newRig(t *testing.T, engine *fake.Engine) *rig {
+	s := &rig{T: t, out: filepath.Join(t.TempDir(), "p.toml")}
 	if engine != nil {
 		server := httptest.NewServer(engine)
 		t.Cleanup(server.Close)
@@ -35,7 +35,7 @@ func newSession(t *testing.T, engine *fake.Engine) *session {
 	return s
 }
 
-func (s *session) run(ctx context.Context, want int, args ...string) {
+func (s *rig) run(ctx context.Context, want int, args ...string) {
 	s.Helper()
 	var output bytes.Buffer
 	got := run(ctx, args, &output, &output)
@@ -44,12 +44,12 @@ func (s *session) run(ctx context.Context, want int, args ...string) {
 	}
 }
 
-func (s *session) calibrate(ctx context.Context, want int, args ...string) {
+func (s *rig) calibrate(ctx context.Context, want int, args ...string) {
 	s.Helper()
 	s.run(ctx, want, append([]string{"calibrate", "--url", s.url, "--gpu", "h100", "--gpus", "1", "--out", s.out, "--budget", "14s"}, args...)...)
 }
 
-func (s *session) said(fragments ...string) {
+func (s *rig) said(fragments ...string) {
 	s.Helper()
 	for _, fragment := range fragments {
 		if !strings.Contains(s.output, fragment) {
@@ -58,17 +58,17 @@ func (s *session) said(fragments ...string) {
 	}
 }
 
-func (s *session) journalPath() string {
+func (s *rig) journalPath() string {
 	return strings.TrimSuffix(s.out, ".toml") + ".measurements.jsonl"
 }
 
-func (s *session) saved() (*model.Profile, *benchfile.Journal) {
+func (s *rig) saved() (*model.Profile, *benchfile.Journal) {
 	j, _, err := benchfile.ReadJournal(s.journalPath())
 	return testkit.Must(model.Load(s.out)), testkit.Must(j, err)
 }
 
 // checkPrefixes wants all five shares measured, with the hits that the server reported and a TTFT that fell.
-func (s *session) checkPrefixes(j *benchfile.Journal) {
+func (s *rig) checkPrefixes(j *benchfile.Journal) {
 	s.Helper()
 	ttft := map[int]float64{}
 	for _, r := range j.Runs {
@@ -85,7 +85,7 @@ func (s *session) checkPrefixes(j *benchfile.Journal) {
 func TestCalibrateFindsTheKneeTheCacheAndItsError(t *testing.T) {
 	t.Parallel()
 	engine := &fake.Engine{Dialect: "vllm", Slots: 4}
-	s := newSession(t, engine)
+	s := newRig(t, engine)
 	s.calibrate(t.Context(), 0, "--suite", "--suite-budget", "14s")
 	p, j := s.saved()
 	from := p.Provenance
@@ -111,7 +111,7 @@ func TestCalibrateWithoutACacheOrForcedLengths(t *testing.T) {
 	for dialect, want := range map[string]string{"trtllm": "cached tokens of the", "ollama": "its real lengths are used"} {
 		t.Run(dialect, func(t *testing.T) {
 			t.Parallel()
-			s := newSession(t, &fake.Engine{Dialect: dialect, Slots: 2, NoCache: true, Others: 3})
+			s := newRig(t, &fake.Engine{Dialect: dialect, Slots: 2, NoCache: true, Others: 3})
 			s.calibrate(t.Context(), 0)
 			p, j := s.saved()
 			if s.said(want); !p.Scheduler.NoPrefixCache || (j.Runs[0].Output == 9) != (dialect == "ollama") {
@@ -126,7 +126,7 @@ func TestCalibrateWithoutACacheOrForcedLengths(t *testing.T) {
 
 func TestCalibrateCountsFaultsAndKeepsThemOut(t *testing.T) {
 	t.Parallel()
-	s := newSession(t, &fake.Engine{Dialect: "sglang", Slots: 64, Fault: func(n, _ int) string {
+	s := newRig(t, &fake.Engine{Dialect: "sglang", Slots: 64, Fault: func(n, _ int) string {
 		return map[int]string{20: "cut", 40: "error", 60: "short", 80: "stall", 0: "500"}[n%500]
 	}})
 	s.calibrate(t.Context(), 0, "--stall-timeout", "1s", "--max-concurrency", "6", "--header", "X-Token: top-secret-token")
@@ -145,7 +145,7 @@ func TestCalibrateCountsFaultsAndKeepsThemOut(t *testing.T) {
 func TestCalibrateBacksOffFromABusyServer(t *testing.T) {
 	t.Parallel()
 	refused := 0
-	s := newSession(t, &fake.Engine{Dialect: "vllm", Slots: 64, Fault: func(_, inFlight int) string {
+	s := newRig(t, &fake.Engine{Dialect: "vllm", Slots: 64, Fault: func(_, inFlight int) string {
 		if inFlight <= 5 {
 			return ""
 		}
@@ -160,7 +160,7 @@ func TestCalibrateBacksOffFromABusyServer(t *testing.T) {
 
 func TestTooLittleGoodDataIsAnError(t *testing.T) {
 	t.Parallel()
-	s := newSession(t, &fake.Engine{Dialect: "vllm", Slots: 4, Fault: func(n, _ int) string { return []string{"", "cut"}[min(n/12, 1)*(n%2)] }})
+	s := newRig(t, &fake.Engine{Dialect: "vllm", Slots: 4, Fault: func(n, _ int) string { return []string{"", "cut"}[min(n/12, 1)*(n%2)] }})
 	s.calibrate(t.Context(), 1, "--budget", "3s")
 	s.said("too little good data", "x truncated stream")
 	if _, err := os.Stat(s.out); err == nil {
@@ -171,8 +171,8 @@ func TestTooLittleGoodDataIsAnError(t *testing.T) {
 func TestAnInterruptedProbeResumes(t *testing.T) {
 	t.Parallel()
 	ctx, interrupt := context.WithCancel(t.Context())
-	var s *session
-	s = newSession(t, &fake.Engine{Dialect: "vllm", Slots: 2, Fault: func(int, int) string {
+	var s *rig
+	s = newRig(t, &fake.Engine{Dialect: "vllm", Slots: 2, Fault: func(int, int) string {
 		if j, _, err := benchfile.ReadJournal(s.journalPath()); err == nil && len(j.Runs) == 3 {
 			interrupt()
 		}
@@ -195,7 +195,7 @@ func TestAnInterruptedProbeResumes(t *testing.T) {
 func TestADryRunSendsNothingAndALiveReplaySendsTheTrace(t *testing.T) {
 	t.Parallel()
 	engine := &fake.Engine{Dialect: "vllm", Slots: 1}
-	s := newSession(t, engine)
+	s := newRig(t, engine)
 	// The fake engine's own costs. Three requests come at once for its one slot, and each takes 0.4 s.
 	profile := testkit.Write(t, "p.toml", `gpu = "h100"
 gpus = 1

@@ -41,7 +41,7 @@ func TestCalibrateARealLlamaServer(t *testing.T) {
 			t.Skip("needs llama.cpp's llama-server, on the path or named by SURGEPLAN_LLAMA_SERVER; .ci/run installs it")
 		}
 	}
-	s, address, idFile := newSession(t, nil), freeAddress(t), filepath.Join(t.TempDir(), "id")
+	s, address, idFile := newRig(t, nil), freeAddress(t), filepath.Join(t.TempDir(), "id")
 	s.url = "http://" + address + "/v1"
 	s.calibrate(t.Context(), 0, "--budget", "60s", "--launch", fmt.Sprintf(
 		"echo $$ > '%s'; OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 exec '%s' -m '%s' --alias tiny --host %s --parallel 4 -c 8192 -t 1 -tb 1 --metrics --offline",
@@ -68,7 +68,7 @@ func TestAnInterruptEndsExactlyWhatWasLaunched(t *testing.T) {
 	if err := bystander.Start(); err != nil {
 		t.Fatal(err)
 	}
-	s, folder := newSession(t, nil), t.TempDir()
+	s, folder := newRig(t, nil), t.TempDir()
 	s.url = "http://" + freeAddress(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	go func() {
@@ -90,7 +90,7 @@ func TestAnInterruptEndsExactlyWhatWasLaunched(t *testing.T) {
 
 func TestALaunchThatFailsOrIsNotNeeded(t *testing.T) {
 	t.Parallel()
-	s := newSession(t, &fake.Engine{Slots: 1})
+	s := newRig(t, &fake.Engine{Slots: 1})
 	s.calibrate(t.Context(), 2, "--launch", "sleep 600")
 	s.said("a server already answers")
 	s.url = "http://" + freeAddress(t)
@@ -103,7 +103,7 @@ func TestALaunchThatFailsOrIsNotNeeded(t *testing.T) {
 func TestWaitTimesAnEngineThatSomethingElseStarts(t *testing.T) {
 	t.Parallel()
 	engine := &fake.Engine{Dialect: "vllm", Slots: 2, LoadingPolls: 50}
-	s := newSession(t, engine)
+	s := newRig(t, engine)
 	s.calibrate(t.Context(), 0, "--wait")
 	// Polls are at least 10 ms apart.
 	if p, _ := s.saved(); p.Provenance.ColdStart != model.Probed || p.ColdStart.Total() < 0.45 {

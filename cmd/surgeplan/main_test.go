@@ -18,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"surgeplan": main}) }
 
-// TestScripts runs the sessions in testdata as a user would type them.
+// TestScripts runs the commands in testdata as a user would type them.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
