@@ -77,23 +77,16 @@ func (b *bench) replay(timeout float64, arrive func(*replica.Replica) float64, d
 	r := replica.New(b.profile, timeout, done)
 	for _, request := range b.sample {
 		request.At = arrive(r)
-		for r.Next() < request.At-replica.Slack {
-			r.Advance()
-		}
-		r.Submit(&request, request.At)
+		r.Arrive(&request)
 	}
-	for r.Load() > 0 {
-		r.Advance()
-	}
+	r.Drain()
 }
 
 func (b *bench) alone() Capacity {
 	t := newTally(b.slo, 0, nil)
 	var ttft, tpot []float64
 	b.replay(b.timeout, func(r *replica.Replica) float64 {
-		for r.Load() > 0 {
-			r.Advance()
-		}
+		r.Drain()
 		t.Offered++
 		return 0 // an idle replica keeps no clock
 	}, func(o *replica.Outcome) {

@@ -152,13 +152,8 @@ func (m *meter) runUntil(at float64) {
 func Replay(p *model.Profile, requests []traces.Request) (outcomes []replica.Outcome) {
 	r := replica.New(p, math.Inf(1), func(o *replica.Outcome) { outcomes = append(outcomes, *o) })
 	for i := range requests {
-		for r.Next() < requests[i].At-replica.Slack {
-			r.Advance()
-		}
-		r.Submit(&requests[i], requests[i].At)
+		r.Arrive(&requests[i])
 	}
-	for r.Load() > 0 {
-		r.Advance()
-	}
+	r.Drain()
 	return outcomes
 }

@@ -18,8 +18,8 @@ type candidate struct {
 	row         *Row
 	task        *task
 	static      func() (sizing, error) // nil for a static fleet of a given size
-	mostInitial int
-	work        float64 // so far, in requests replayed
+	mostInitial int                    // the strategy's max, or less
+	work        float64                // so far, in requests replayed
 }
 
 func newCandidate(ctx context.Context, s *scenario.Scenario, w *Workload, e *Engine, given *scenario.Strategy, m *meter) *candidate {
@@ -91,7 +91,7 @@ func (c *candidate) withInitial(s scenario.Settings) scenario.Settings {
 	}
 	s.Initial = s.Floor()
 	if rate := c.row.Engine.Capacity.TokenRate; s.Kind != scenario.Static && rate > 0 {
-		s.Initial = max(s.Min, int(min(math.Ceil(c.workload.openingRate/rate), float64(s.Max), float64(c.mostInitial))))
+		s.Initial = max(s.Min, int(min(math.Ceil(c.workload.openingRate/rate), float64(c.mostInitial))))
 	}
 	return s
 }

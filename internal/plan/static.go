@@ -27,7 +27,11 @@ func sharedSizing(ctx context.Context, c candidate, m *meter) func() (sizing, er
 		key.initial = given.Initial
 	}
 	if known[key] == nil {
-		c.task = m.task(map[bool]float64{true: 3, false: 0.01}[given.Tunes()]) // it is seldom needed otherwise
+		replays := 3.0
+		if !given.Tunes() {
+			replays = 0.01 // it is then seldom needed
+		}
+		c.task = m.task(replays)
 		known[key] = sync.OnceValues(func() (sizing, error) {
 			defer c.task.finish()
 			return c.sizeStatic(ctx, scenario.Settings{Kind: scenario.Static, Initial: key.initial, Max: key.max})

@@ -28,7 +28,7 @@ func (g *guest) openLoop(ctx context.Context, requests []traces.Request, prompt 
 	var quietUntil time.Time
 	inFlight, refusals := 0, 0
 	for i, r := range requests {
-		text, due := prompt(r), run.began.Add(time.Duration(r.At*float64(time.Second)))
+		text, due := prompt(r), run.began.Add(seconds(r.At))
 		live.Sleep(ctx, time.Until(due))
 		mutex.Lock()
 		held := live.Reply{Fault: notSent, Sent: due}

@@ -171,6 +171,21 @@ func (r *Replica) Advance() {
 	r.Plan()
 }
 
+// Arrive runs the replica up to a request's own time, and submits it.
+func (r *Replica) Arrive(request *traces.Request) {
+	for r.next < request.At-Slack {
+		r.Advance()
+	}
+	r.Submit(request, request.At)
+}
+
+// Drain runs the replica until it is idle.
+func (r *Replica) Drain() {
+	for r.load > 0 {
+		r.Advance()
+	}
+}
+
 // Finish is the first half of Advance. A request submitted before Plan joins the next step.
 func (r *Replica) Finish() {
 	now := r.next
