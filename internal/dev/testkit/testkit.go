@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -35,10 +34,19 @@ func Write(t testing.TB, name, text string) string {
 	return path
 }
 
-// Root returns the top folder of the checkout.
+// start is the folder of the package under test, read before any test moves away from it.
+var start, _ = os.Getwd()
+
+// Root returns the top folder of the checkout. It does not use the source's path, which -trimpath removes.
 func Root() string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "..", "..", "..")
+	folder := start
+	for folder != filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+		folder = filepath.Dir(folder)
+	}
+	return folder
 }
 
 // Data returns a path under the public data beside the checkout, and skips the test if that is absent.
