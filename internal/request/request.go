@@ -10,6 +10,12 @@ type Request struct {
 	Blocks []Block
 	// Session is the same for the turns of one conversation, and zero if it is not known.
 	Session uint64
+
+	// These four fill one word, since requests are copied on the hot path.
+	Priority    int32  // higher wins
+	Adapter     uint16 // its LoRA adapter; zero for the base model
+	Class       uint8  // the index of its class among those that share a pool
+	Constrained bool   // its output must follow a grammar, such as a JSON schema
 }
 
 // Block is a piece of a prompt. Equal keys mean equal text from the prompt's

@@ -1,18 +1,24 @@
 package request
 
 // Walk is a place in a prompt. Caches and routers keep blocks that always came together as one run,
-// so that a prompt costs them a few look-ups and not one for each block. Start one as Walk{Rest: blocks}.
+// so that a prompt costs them a few look-ups and not one for each block. Request.Walk starts one.
 type Walk struct {
 	Rest   []Block
 	Tokens int // before Rest
 	passed uint64
 }
 
+// Walk returns the start of the prompt. The same text under another adapter has other keys, as its KV cache differs.
+func (r *Request) Walk() Walk { return Walk{Rest: r.Blocks, passed: uint64(r.Adapter) * golden} }
+
+// golden is 2^64 over the golden ratio, as in Fibonacci hashing.
+const golden = 0x9e3779b97f4a7c15
+
 // Key names the run that starts here, by its first block and all those before. Rest must not be empty.
 func (w *Walk) Key() uint64 { return chain(w.passed, w.Rest[0].Key) }
 
-// chain hashes a key onto those before it. The multiplier is 2^64 over the golden ratio, as in Fibonacci hashing.
-func chain(passed, key uint64) uint64 { return (passed ^ passed>>29 ^ key + 1) * 0x9e3779b97f4a7c15 }
+// chain hashes a key onto those before it.
+func chain(passed, key uint64) uint64 { return (passed ^ passed>>29 ^ key + 1) * golden }
 
 // Shares returns how many blocks from here are the first of a run.
 func (w *Walk) Shares(run []Block) (count int) {

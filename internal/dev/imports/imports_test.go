@@ -29,7 +29,7 @@ func ruleFor(name string) (patterns []string, found bool) {
 	for line := range strings.Lines(allowed) {
 		subject, rest, _ := strings.Cut(line, ":")
 		if matches(subject, name) {
-			return append(strings.Fields(rest), "diag", "units", "request"), true
+			return append(strings.Fields(rest), "diag", "units", "request", "serving"), true
 		}
 	}
 	return nil, false

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/internal/simcore/replica/internal/prefix"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -72,6 +73,7 @@ type Observer interface {
 type Replica struct {
 	Observer Observer // optional
 
+	features           serving.Features
 	cost               stepCost
 	rules              model.Scheduler
 	slots, budget      int
@@ -106,8 +108,14 @@ type Replica struct {
 // New returns an idle replica that reports each request's end to done, which must
 // neither keep the Outcome nor call the replica. timeout may be infinite.
 func New(p *model.Profile, timeout float64, done func(*Outcome)) *Replica {
+	return NewWith(p, serving.Features{}, timeout, done)
+}
+
+// NewWith is New for an engine with optional features.
+func NewWith(p *model.Profile, f serving.Features, timeout float64, done func(*Outcome)) *Replica {
 	r := &Replica{
-		cost: newStepCost(&p.Step), rules: p.Scheduler, timeout: timeout, done: done, next: math.Inf(1),
+		features: f,
+		cost:     newStepCost(&p.Step), rules: p.Scheduler, timeout: timeout, done: done, next: math.Inf(1),
 		slots: min(p.Limits.MaxSequences, p.Limits.MaxBatchTokens), budget: p.Limits.MaxBatchTokens,
 		capacity: p.Limits.KVTokens, limits: p.Limits,
 	}
@@ -203,6 +211,7 @@ func (r *Replica) SubmitTagged(request *request.Request, tag any, now float64) {
 	*s = sequence{}
 	s.At, s.Blocks, s.Session = request.At, request.Blocks, request.Session
 	s.Input, s.Output = max(request.Input, 1), max(request.Output, 1)
+	s.Priority, s.Adapter, s.Class, s.Constrained = request.Priority, request.Adapter, request.Class, request.Constrained
 	s.Tag = tag
 	r.load++
 	if s.Input > r.maxInput || s.Input+s.Output > r.maxTotal {
