@@ -12,6 +12,7 @@ const (
 const (
 	UnknownName     Code = "unknown-name"      // no workload, engine, strategy or profile has the name
 	AmbiguousChoice Code = "ambiguous-choice"  // a command needs one workload, engine or strategy, and has several
+	UnboundWorkload Code = "unbound-workload"  // the engines serve different models, and a workload lists none
 	NoInputLengths  Code = "no-input-lengths"  // neither the traffic nor its keys give the prompts' lengths
 	NoOutputLengths Code = "no-output-lengths" // likewise for the outputs
 	NoSpan          Code = "no-span"           // every request arrives at one instant
@@ -26,6 +27,8 @@ const (
 	BuiltInPrice       Code = "built-in-price"       // a GPU has the catalogue's price
 	ReservedNotCheaper Code = "reserved-not-cheaper" // a commitment could save nothing
 	PartOfNodeBilled   Code = "part-of-node-billed"  // whole nodes are priced, and only GPUs are billed
+	EngineUnused       Code = "engine-unused"        // no workload lists it
+	QuotaUnused        Code = "quota-unused"         // no engine runs on its GPU
 	OldVersion         Code = "old-version"          // a newer version of the scenario has other defaults
 	NotSimulated       Code = "not-simulated"        // a manifest says something that the simulator leaves out
 )

@@ -37,7 +37,7 @@ func expectedWork(s *scenario.Spec, w *scenario.Workload) (work, serial float64)
 	for _, given := range s.Strategies {
 		replay := robust.ReplayWork(given.Settings, w)
 		row := replay * robust.ExpectedReplays(given.Settings, w, s.Confidence)
-		work += row * float64(len(s.Engines))
+		work += row * float64(len(s.EnginesFor(w)))
 		if row > longestRow {
 			longestRow, oneReplay = row, replay
 		}
@@ -66,7 +66,7 @@ func secondsPerWork(s *scenario.Spec, w *scenario.Workload) float64 {
 	work, began := 0.0, time.Now()
 	tickWork := strategy.New(strategy.HPA, s.Fleet).Traits().TickWork
 	_, _ = exact.Run(simcore.Config{
-		Profile:  s.Engines[0].Profile,
+		Profile:  s.EnginesFor(w)[0].Profile,
 		Strategy: simcore.HPA{Target: 32, Min: 1, Max: strategy.DefaultMax, ScaleDownWindow: 300},
 		Initial:  8,
 		Router:   s.Fleet.Router,

@@ -52,8 +52,10 @@ func Run(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
 	p := &Plan{Plan: &results.Plan{Scenario: s}, candidates: map[*results.Row]*robust.Candidate{}}
 	p.advises = o.Advise
 	var rows []*results.Row
-	for own := range slices.Chunk(groups, len(s.Engines)) {
-		rows = append(rows, p.addWorkload(own).Rows...)
+	for _, w := range s.Workloads {
+		count := len(s.EnginesFor(w))
+		rows = append(rows, p.addWorkload(groups[:count]).Rows...)
+		groups = groups[count:]
 	}
 	slices.SortStableFunc(rows, p.longestFirst)
 	err = inParallel(ctx, o.Jobs, len(rows), func(ctx context.Context, i int) error {
@@ -92,7 +94,7 @@ func withMargin(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error)
 	return Run(ctx, heavier, o)
 }
 
-// measure reads each workload, and measures each engine on it. It returns a group for each pair, by workload.
+// measure reads each workload, and measures each of its engines on it. It returns a group for each pair, by workload.
 func measure(ctx context.Context, s *scenario.Spec, o Options) ([]*robust.Group, error) {
 	if evaluate.IsOneReplay(s) && s.Margin == 0 && s.Confidence == 0 && !o.Quick && !o.Explain {
 		t, e, err := evaluate.ReadInReplay(ctx, s, o.Progress)
@@ -111,10 +113,20 @@ func measure(ctx context.Context, s *scenario.Spec, o Options) ([]*robust.Group,
 		return nil, err
 	}
 	progress := &robust.Progress{Report: o.Progress}
-	groups := make([]*robust.Group, len(traffic)*len(s.Engines))
+	type pair struct {
+		traffic *evaluate.Traffic
+		engine  *scenario.Engine
+	}
+	var pairs []pair
+	for i, w := range s.Workloads {
+		for _, e := range s.EnginesFor(w) {
+			pairs = append(pairs, pair{traffic[i], e})
+		}
+	}
+	groups := make([]*robust.Group, len(pairs))
 	err = inParallel(ctx, o.Jobs, len(groups), func(_ context.Context, i int) error {
-		t := traffic[i/len(s.Engines)]
-		e, err := evaluate.Measure(s.Engines[i%len(s.Engines)], t, s.Fleet)
+		t := pairs[i].traffic
+		e, err := evaluate.Measure(pairs[i].engine, t, s.Fleet)
 		e.SpeedError = results.StatedSpeedError(e.Profile)
 		groups[i] = &robust.Group{
 			Engine: e, Traffic: t, Confidence: s.Confidence,
@@ -135,6 +147,7 @@ func (p *Plan) addWorkload(groups []*robust.Group) *results.Workload {
 	p.Workloads = append(p.Workloads, w)
 	for _, g := range groups {
 		e := &results.Engine{Engine: g.Engine.Engine, Capacity: g.Engine.Capacity}
+		e.Order = slices.Index(s.Engines, e.Engine)
 		e.ColdStart = g.Engine.Fleet(s.Fleet, t).Cluster.Typical(e.Profile.ColdStart)
 		w.Engines = append(w.Engines, e)
 		for _, given := range s.Strategies {

@@ -72,7 +72,7 @@ func (b *Backtest) Compare(p *Plan, warnings diag.List) {
 	for _, f := range slices.Concat(w.rowWarnings(), w.byEngine(w.sizeWarnings), w.byEngine(w.rangeWarnings)) {
 		warnings = append(warnings, f.Diagnostic)
 	}
-	b.Warnings = slices.Concat(warnings, w.Trace.Diagnostics(), profileWarnings(p.Scenario.Engines))
+	b.Warnings = slices.Concat(warnings, w.Trace.Diagnostics(), profileWarnings(p.Scenario))
 	b.Seconds = b.Stretches[len(b.Stretches)-1].End - b.Stretches[0].Start
 	apart := 0.0 // replica-seconds
 	for i := range b.Stretches {

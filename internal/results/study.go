@@ -53,7 +53,7 @@ func (s *Sweep) PhaseSavings() []PhaseSaving {
 	all := []PhaseSaving{}
 	for _, workload := range s.Workloads {
 		for _, p := range s.Points {
-			if p.Probe == nil || p.Probe.Phase == "" {
+			if p.Probe == nil || p.Probe.Phase == "" || !p.plans(workload, p.Probe.Engine) {
 				continue
 			}
 			one := PhaseSaving{Workload: workload, Probe: *p.Probe}
@@ -66,6 +66,16 @@ func (s *Sweep) PhaseSavings() []PhaseSaving {
 		}
 	}
 	return all
+}
+
+// plans reports whether an engine was tried on a workload.
+func (o Outcome) plans(workload, engine string) bool {
+	return slices.ContainsFunc(o.Results, func(r Result) bool { return r.Workload == workload && r.Engine == engine })
+}
+
+// Serves reports whether an engine was tried on a workload at any point.
+func (s *Sweep) Serves(engine, workload string) bool {
+	return slices.ContainsFunc(s.Points, func(p Point) bool { return p.plans(workload, engine) })
 }
 
 // Swing is the budget with one input lower and higher.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
@@ -101,33 +102,62 @@ func (w *Workload) sharesOutside(bounds [2]float64, length func(traces.Request) 
 }
 
 // profileWarnings covers comparisons that are not like for like, and numbers that nobody measured.
-func profileWarnings(engines []*scenario.Engine) (all diag.List) {
+func profileWarnings(s *scenario.Spec) (all diag.List) {
 	// warn lists each value that is not empty with the engines that have it, if there are enough such values.
-	warn := func(code diag.Code, fewest int, valueOf func(*model.Profile) string, format string) {
-		var values []string
-		names := map[string][]string{}
-		for _, e := range engines {
-			value := valueOf(e.Profile)
-			if value != "" && names[value] == nil {
-				values = append(values, value)
-			}
-			names[value] = append(names[value], e.Name)
-		}
-		for i, value := range values {
-			values[i] = fmt.Sprintf("%s (%s)", value, strings.Join(names[value], ", "))
-		}
-		if len(values) >= fewest {
-			all.Warnf(code, format, strings.Join(values, "; "))
+	warn := func(code diag.Code, engines []*scenario.Engine, fewest int, valueOf profileText, format string) {
+		if values := listValues(engines, valueOf); len(values) >= fewest {
+			all.AddOnce(diag.Warningf(code, format, strings.Join(values, "; ")))
 		}
 	}
-	warn(diag.EnginesUnlike, 2, func(p *model.Profile) string { return predict.Family(p.Model) },
-		"The engines serve different models, so their costs do not buy the same answers: %s.")
-	warn(diag.EnginesUnlike, 2, predict.PrecisionOf,
-		"The engines use different precisions, which may differ in quality: %s.")
-	warn(diag.ProfileInaccurate, 1, excessiveError, "Too far off their own measurements to size a fleet with: "+
+	for _, w := range s.Workloads {
+		rivals := s.EnginesFor(w)
+		if models := scenario.ByModel(rivals); len(models) > 1 {
+			all.AddOnce(unlikeModels(models, w.Engines != nil))
+		}
+		warn(diag.EnginesUnlike, rivals, 2, predict.PrecisionOf,
+			"The engines use different precisions, which may differ in quality: %s.")
+	}
+	used := slices.DeleteFunc(slices.Clone(s.Engines), func(e *scenario.Engine) bool { return !s.Serves(e) })
+	warn(diag.ProfileInaccurate, used, 1, excessiveError, "Too far off their own measurements to size a fleet with: "+
 		"the profiles with a mean error of %s. Measure them again.")
-	warn(diag.ProfileUnmeasured, 1, unmeasuredParts, "Not measured: %s. `surgeplan profile show` gives the sources.")
+	warn(diag.ProfileUnmeasured, used, 1, unmeasuredParts,
+		"Not measured: %s. `surgeplan profile show` gives the sources.")
 	return all
+}
+
+type profileText func(*model.Profile) string
+
+// listValues returns each value that is not empty, followed by the engines that have it.
+func listValues(engines []*scenario.Engine, valueOf profileText) (values []string) {
+	names := map[string][]string{}
+	for _, e := range engines {
+		value := valueOf(e.Profile)
+		if value != "" && names[value] == nil {
+			values = append(values, value)
+		}
+		names[value] = append(names[value], e.Name)
+	}
+	for i, value := range values {
+		values[i] = fmt.Sprintf("%s (%s)", value, strings.Join(names[value], ", "))
+	}
+	return values
+}
+
+// unlikeModels takes the engines that compete for a workload, by model, and whether the workload lists them.
+func unlikeModels(models [][]*scenario.Engine, listed bool) diag.Diagnostic {
+	var values []string
+	for _, engines := range models {
+		names := strings.Join(scenario.Names(engines), ", ")
+		values = append(values, fmt.Sprintf("%s (%s)", predict.Family(engines[0].Profile.Model), names))
+	}
+	fix := ""
+	if !listed {
+		fix = fmt.Sprintf(" Any of them may win any workload. To say which can serve one, add a line such as "+
+			"engines = [%q] below its [[workload]].", models[0][0].Name)
+	}
+	return diag.Warningf(diag.EnginesUnlike,
+		"The engines serve different models, so their costs do not buy the same answers: %s.%s",
+		strings.Join(values, "; "), fix)
 }
 
 // excessiveError is a measured profile's error, if it is worse than that allowed for a guess.

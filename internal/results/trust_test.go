@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -16,7 +17,7 @@ func TestUnlikeModelsAndPrecisionsAreWarnedOf(t *testing.T) {
 		{"Qwen/Qwen3-32B-FP8", "Qwen/Qwen3-32B-AWQ"}: "different precisions",
 		{"Qwen/Qwen3-32B", "Qwen/Qwen3-30B-A3B"}:     "different models",
 	} {
-		got := profileWarnings([]*scenario.Engine{{Profile: &model.Profile{Model: pair[0]}}, {Profile: &model.Profile{Model: pair[1]}}})
+		got := warningsOfEngines([]*scenario.Engine{{Profile: &model.Profile{Model: pair[0]}}, {Profile: &model.Profile{Model: pair[1]}}})
 		if len(got) != min(len(want), 1) || !strings.Contains(strings.Join(got.Messages(), ""), want) {
 			t.Errorf("%v: got %v", pair, got)
 		}
@@ -27,7 +28,7 @@ func TestAProfileThatMissesItsOwnMeasurementsIsWarnedOf(t *testing.T) {
 	for mean, want := range map[float64]int{0.05: 0, 0.86: 1} {
 		p := &model.Profile{}
 		p.Provenance.Error.TPOT = model.Error{Count: 9, Mean: mean}
-		if got := profileWarnings([]*scenario.Engine{{Name: "e", Profile: p}}); len(got) != want || want > 0 && !strings.Contains(got[0].Message, "86% (e)") {
+		if got := warningsOfEngines([]*scenario.Engine{{Name: "e", Profile: p}}); len(got) != want || want > 0 && !strings.Contains(got[0].Message, "86% (e)") {
 			t.Errorf("an error of %v gives %v", mean, got)
 		}
 	}
@@ -42,4 +43,8 @@ func TestAnEstimatesErrorHoldsEightInTenFutures(t *testing.T) {
 	if warning := excessiveError(p); warning != "" {
 		t.Errorf("an estimate is said to be %s off its own measurements", warning)
 	}
+}
+
+func warningsOfEngines(engines []*scenario.Engine) diag.List {
+	return profileWarnings(&scenario.Spec{Workloads: []*scenario.Workload{{}}, Engines: engines})
 }

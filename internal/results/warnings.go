@@ -72,7 +72,7 @@ func (p *Plan) findWarnings() {
 		}
 		p.Warn(f.Diagnostic, f.rows...)
 	}
-	for _, d := range slices.Concat(profileWarnings(p.Scenario.Engines), p.Scenario.Warnings) {
+	for _, d := range slices.Concat(profileWarnings(p.Scenario), p.Scenario.Warnings) {
 		p.Warn(d)
 	}
 }

@@ -43,6 +43,7 @@ type Engine struct {
 	*scenario.Engine
 	Capacity  stats.Capacity
 	ColdStart float64 // on the scenario's fleet
+	Order     int     // among the scenario's engines
 }
 
 // Ramp is a new replica's output for each on-demand dollar an hour.
@@ -113,8 +114,11 @@ func (w *Workload) ForesightSaving() (finance.Saving, bool) {
 
 // rank sorts the rows, and picks the baseline: the best row that the scenario names for it and that meets the SLO,
 // which is a static fleet unless a strategy is named. So it reaches the confidence if any such row does.
-// If none meets the SLO, it is the first such row as given.
+// If none meets the SLO, it is the first such row as given. An engine that cannot serve the workload names no row.
 func (w *Workload) rank(baseline scenario.Baseline) {
+	if !w.ServedBy(baseline.Engine) {
+		baseline.Engine = ""
+	}
 	named := func(r *Row) bool {
 		return !r.Reference() && matches(baseline.Engine, r.Engine.Name) && matches(baseline.Strategy, r.Strategy.Name)
 	}

@@ -35,16 +35,22 @@ func (s *Spec) With(changes ...Change) (*Spec, error) {
 type Choice struct{ Workload, Engine, Strategy string }
 
 // Only keeps what was chosen. The baseline may not be among that, so it becomes the default one.
+// The quota is for all the workloads together, so it no longer applies.
 func Only(c Choice) Change {
 	return func(s *Spec) error {
 		if c != (Choice{}) {
 			s.Baseline = Baseline{}
+			s.Quota = nil
 		}
-		return cmp.Or(
+		err := cmp.Or(
 			keepNamed(&s.Workloads, "workload", c.Workload),
 			keepNamed(&s.Engines, "engine", c.Engine),
 			keepNamed(&s.Strategies, "strategy", c.Strategy),
 		)
+		if err != nil {
+			return err
+		}
+		return s.keepBound(c)
 	}
 }
 

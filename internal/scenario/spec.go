@@ -21,7 +21,7 @@ import (
 // DefaultSLO holds where a scenario states none.
 var DefaultSLO = stats.SLO{TTFT: 2, TPOT: 0.05, Attainment: 0.99, WorstHour: 0.9}
 
-// Spec asks for every workload under every engine and strategy.
+// Spec asks for every workload under each of its engines and every strategy.
 // Nothing in it changes once it is loaded, so its variations share whatever they leave alone.
 type Spec struct {
 	Version    int // of the file, which decides only its defaults
@@ -31,6 +31,8 @@ type Spec struct {
 	Strategies []*Strategy
 	Fleet      *fleet.Fleet // of the strategies that have none of their own
 	Baseline   Baseline
+	// Quota is the most GPUs that the workloads may hold together, by lower-case type. Other types have no limit.
+	Quota map[string]int
 	Outlook
 	Warnings    diag.List
 	Assumptions []Assumption
@@ -75,6 +77,8 @@ type Workload struct {
 	Start     time.Time // the zero time if neither the traffic nor the scenario gives one
 	Generated bool      // and not recorded
 	Traffic   Traffic
+	Engines   []string // the names of those that may serve it; nil for all
+	Priority  int      // the higher gets the GPUs of a shared cluster
 	// LevelSpread is the standard deviation of the logarithm of a future's level. If negative, it is measured.
 	LevelSpread float64
 

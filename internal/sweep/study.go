@@ -57,7 +57,7 @@ func (w *Sweep) addPhases() {
 	w.add(results.Point{Probe: &results.Probe{}}, variation{})
 	for _, e := range w.Base.Engines {
 		for _, phase := range e.Profile.ColdStart.Phases() {
-			if *phase.Seconds > 0 {
+			if *phase.Seconds > 0 && w.Base.Serves(e) {
 				probe := &results.Probe{Engine: e.Name, Phase: phase.Name, Seconds: *phase.Seconds}
 				w.add(results.Point{Probe: probe}, variation{engine: e.Name, phase: phase.Name})
 			}

@@ -44,6 +44,7 @@ func (s *Server) draft(values url.Values) (*draft, error) {
 	d.apply(keys, "", "", f.SLO)
 
 	engines := d.keepSelected("engine", f.allEngines())
+	d.bindEngines(f, workloads, engines)
 	strategies := d.keepSelected("strategy", f.Strategies)
 	for _, p := range f.Prices {
 		if slices.ContainsFunc(engines, func(e option) bool { return e.GPU == p.GPU }) {

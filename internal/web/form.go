@@ -34,8 +34,9 @@ type option struct {
 	GPU               string
 	Fields            []field
 
-	keys      table // drafts share the tables below it, so Fields may set only its own keys
-	reference bool  // no real system could run it
+	keys      table            // drafts share the tables below it, so Fields may set only its own keys
+	reference bool             // no real system could run it
+	engine    *scenario.Engine // nil for a strategy
 }
 
 // modelGroup is the built-in profiles of one model.
@@ -80,6 +81,7 @@ func newForm(base *load.Scenario) (*form, error) {
 		p := base.Engines[i].Profile
 		o := f.engineOption(fmt.Sprint("engine", i), base.Engines[i].Name, p, t)
 		o.Selected = true
+		o.engine = base.Engines[i]
 		modelName := p.Model[strings.LastIndexByte(p.Model, '/')+1:]
 		o.Hint = strings.TrimSpace(fmt.Sprintf("%d x %s %s", p.GPUs, strings.ToUpper(p.GPU), modelName))
 		f.Engines = append(f.Engines, o)
@@ -116,6 +118,7 @@ func (f *form) addBuiltIn(name string, p *model.Profile) {
 		f.Catalogue = append(f.Catalogue, modelGroup{Model: p.Model})
 	}
 	o := f.engineOption("profile-"+name, name, p, table{"name": name, "profile": name})
+	o.engine = &scenario.Engine{Name: name, Profile: p}
 	f.Catalogue[i].Engines = append(f.Catalogue[i].Engines, o)
 }
 

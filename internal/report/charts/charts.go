@@ -44,7 +44,7 @@ func EngineColour(index int) plots.Colour { return plots.Colour(1 + index) }
 
 // RowColour is that of the row's engine.
 func RowColour(r *results.Row) plots.Colour {
-	return EngineColour(slices.Index(r.Workload.Engines, r.Engine))
+	return EngineColour(r.Engine.Order)
 }
 
 // Set is charts whose files go in one folder. The zero value is empty.

@@ -86,6 +86,9 @@ func sweepPanel(s *results.Sweep, workload string, points []results.Point) plots
 	p, xs := layOutAxis(s.Axes[0])
 	p.YLabel = string(s.Currency) + " a year"
 	for e, engine := range s.Engines {
+		if !s.Serves(engine, workload) {
+			continue
+		}
 		for dash, strategy := range strategies {
 			name := engine + " with " + cmp.Or(strategy, "its best strategy")
 			line := plots.Series{Name: name, Style: plots.Joined, Colour: EngineColour(e), Dash: dash}

@@ -35,7 +35,7 @@ func (d planWriter) winners() {
 	}
 	for _, w := range d.Workloads {
 		t.Header = append(t.Header, w.Name)
-		cells := make([]string, len(w.Engines))
+		cells := slices.Repeat([]string{"not its engine"}, len(t.Rows))
 		for rank, c := range w.Choices() {
 			text := w.Currency.Amount(c.Expected()) + ", " + c.Strategy.Name
 			if c.Outlook != nil {
@@ -51,7 +51,7 @@ func (d planWriter) winners() {
 			case c.TooClose:
 				text += " (too close to call)"
 			}
-			cells[slices.Index(w.Engines, c.Engine)] = text
+			cells[c.Engine.Order] = text
 		}
 		for i, cell := range cells {
 			t.Rows[i].Cells = append(t.Rows[i].Cells, cell)

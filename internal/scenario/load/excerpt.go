@@ -20,6 +20,10 @@ func (s Starter) Excerpt(folder string, overrides []string, engine string) ([]by
 	keys := file.Root().Raw()
 	engines, _ := keys["engine"].([]map[string]any)
 	keys["engine"] = slices.DeleteFunc(engines, func(e map[string]any) bool { return e["name"] != engine })
+	workloads, _ := keys["workload"].([]map[string]any)
+	for _, w := range workloads {
+		delete(w, "engines")
+	}
 	var out bytes.Buffer
 	encoder := toml.NewEncoder(&out)
 	encoder.Indent = ""

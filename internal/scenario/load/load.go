@@ -109,6 +109,8 @@ type reader struct {
 	*Scenario
 	// opens load the profiles and the traffic. They run last, so that a typo in a key is reported at once.
 	opens []func() error
+	// checks need every profile, and record their errors in the file.
+	checks []func()
 
 	fleetTables     map[*fleet.Fleet]map[string]any // each fleet's own keys, as they were written
 	withoutNodeTime []*scenario.Engine              // whose cold starts say nothing of the node
@@ -133,6 +135,12 @@ func (d Document) read(files *files) (*Scenario, error) {
 		if err := errors.Join(open(), file.Err()); err != nil {
 			return nil, err
 		}
+	}
+	for _, check := range r.checks {
+		check()
+	}
+	if err := file.Err(); err != nil {
+		return nil, err
 	}
 	r.assumeFleets()
 	if !d.trafficOnly {
@@ -165,9 +173,12 @@ func (r *reader) readDeployments(root *tomlfile.Table) {
 	r.Outlook = readOutlook(root)
 	r.readConfidence(root)
 	prices := readPrices(root.Table("price"))
-	for _, t := range requiredTables(root, "engine", `profile = "NAME"`) {
+	engines := requiredTables(root, "engine", `profile = "NAME"`)
+	for _, t := range engines {
 		r.readEngine(t, prices)
 	}
+	r.checks = append(r.checks, func() { r.warnOfIdleEngines(engines) })
+	r.readQuota(root.Table("cluster"))
 	r.readStrategies(root.Tables("strategy"))
 	r.readBaseline(root.Table("baseline"))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/manifest"
+	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
@@ -56,6 +57,8 @@ generate = { duration = %s, rate = 1, daily = 0.6, spikes_per_day = 2, spike_dur
 
 const starterLengths = "# input_tokens = 1000 and output_tokens = 200, or a preset, " +
 	"give lengths to traffic without them\n"
+
+const starterBinding = "engines = %s # different models: keep those that are good enough\n"
 
 const starterEngine = `
 [[engine]]
@@ -146,8 +149,8 @@ func (s Starter) Text(folder string) ([]byte, error) {
 	text := fmt.Appendf(nil, starterHead, s.confidenceKey(),
 		durationText(s.SLO.TTFT), durationText(s.SLO.TPOT),
 		units.Plain(s.SLO.Attainment), units.Plain(min(s.SLO.WorstHour, s.SLO.Attainment)))
-	text = append(text, s.workloadText(folder)...)
-	var names []string
+	var engines []*scenario.Engine
+	var engineText []byte
 	var gpu string
 	for _, source := range s.Profiles {
 		profile, err := here.profile(source, source)
@@ -155,16 +158,21 @@ func (s Starter) Text(folder string) ([]byte, error) {
 			return nil, err
 		}
 		gpu = strings.ToLower(profile.GPU)
-		name := unusedName(Stem(source), names)
-		names = append(names, name)
+		name := unusedName(Stem(source), scenario.Names(engines))
+		engines = append(engines, &scenario.Engine{Name: name, Profile: profile})
 		if s.Unsaved[source] == nil && here.exists(source) {
 			source = relative(source, folder)
 		}
-		text = fmt.Appendf(text, starterEngine, tomlfile.Quote(name), tomlfile.Quote(source))
+		engineText = fmt.Appendf(engineText, starterEngine, tomlfile.Quote(name), tomlfile.Quote(source))
 		if s.Manifest != "" && s.Unsaved[source] != nil {
-			text = append(text, "follow_manifest = false # it is not the deployment that runs today\n"...)
+			engineText = append(engineText, "follow_manifest = false # it is not the deployment that runs today\n"...)
 		}
 	}
+	text = append(text, s.workloadText(folder)...)
+	if len(scenario.ByModel(engines)) > 1 { // naming them for one trace asks to compare them
+		text = fmt.Appendf(text, starterBinding, tomlfile.Inline(scenario.Names(engines)))
+	}
+	text = append(text, engineText...)
 	if s.Manifest != "" {
 		text = fmt.Appendf(text, starterManifest, s.manifestKeys(folder))
 	}

@@ -16,6 +16,7 @@ func (r *reader) readWorkload(t, sharedSLO *tomlfile.Table) {
 	defaultName := r.readTraffic(t, &w.Traffic)
 	w.Name = readName(t, defaultName, r.Workloads)
 	w.SLO = r.readSLO(sharedSLO, t.Table("slo"))
+	r.readBinding(t, w)
 	w.Start = t.Time("start")
 	w.Generated = t.Has("generate")
 	w.LevelSpread = r.readLevelSpread(t)
