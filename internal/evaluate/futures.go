@@ -139,6 +139,7 @@ type futureReplay struct{ future *futures.Future }
 
 func (r futureReplay) Simulate(config simcore.Config, e *Engine, _ *Traffic) (*stats.Result, error) {
 	config = withColdStartOf(r.future, config)
+	config.KeepChanges = true // a budget adds up the workloads of a future moment by moment
 	config.Profile.Step = config.Profile.Step.Slowed(e.Slowness(r.future))
 	return exact.Run(config, r.future, r.future.Span)
 }
@@ -168,6 +169,7 @@ func (s futureEstimate) Simulate(config simcore.Config, e *Engine, _ *Traffic) (
 	if s.days > 0 {
 		volume = volume.Sampled(s.days)
 	}
+	config.KeepChanges = s.days == 0
 	config.Seed = past.Seed // so that all futures share the curves
 	return whole.model.Run(withColdStartOf(f, config), volume)
 }

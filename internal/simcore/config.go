@@ -49,6 +49,8 @@ type Config struct {
 
 	// Brief leaves out what a search does not need: latencies, Timeline, Changes, Misses, WarmUp and Outside.
 	Brief bool
+	// KeepChanges keeps Changes in a brief run too.
+	KeepChanges bool
 	// Watch, if set, is called every thousand or so requests. An error from it ends the run.
 	Watch func(Progress) error
 	// Explain, if set, is told of each decision and of each failure. It must not keep the Inputs.

@@ -91,6 +91,7 @@ func New(config simcore.Config, clock *event.Clock, nodes *cluster.Cluster) (*Po
 		rng:        event.ColdStarts.Rand(config.Seed),
 		autoscaler: autoscaler{Scaler: scaler},
 	}
+	p.Time.KeepChanges = config.KeepChanges
 	if proxy, ok := scaler.(proxy); ok {
 		p.limitTo(proxy.ProxyLimits())
 	}

@@ -27,6 +27,8 @@ type Account struct {
 // TimeLedger accounts for a pool's GPU time within the span in two ways that must agree:
 // by what each replica and each free GPU was doing, and by the nodes that were billed.
 type TimeLedger struct {
+	KeepChanges bool // even without a timeline
+
 	span        float64
 	replicaGPUs float64
 	nodeSize    float64 // in replicas
@@ -154,6 +156,8 @@ func (l *TimeLedger) accrue(now float64) {
 	l.lastReady = l.ready
 	if l.timeline != nil {
 		l.timeline.AddFleet(l.since, now, l.span, l.ready, l.billedNow())
+	}
+	if l.timeline != nil || l.KeepChanges {
 		l.recordChange()
 	}
 	l.since = now
