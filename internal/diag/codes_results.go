@@ -3,6 +3,7 @@ package diag
 // The codes of warnings about a plan's service and its budget.
 const (
 	Estimate           Code = "estimate"            // the plan was made with --quick
+	ExactReplays       Code = "exact-replays"       // a feature in use left the plan without the fluid model
 	SLOMissed          Code = "slo-missed"          // some rows miss the SLO
 	BelowConfidence    Code = "below-confidence"    // a row meets the SLO on the trace, but in too few futures
 	BaselineMissesSLO  Code = "baseline-misses-slo" // so savings are not at equal service

@@ -26,7 +26,9 @@ type Engine struct {
 
 // Measure finds what each replica of a fleet can sustain of some traffic.
 func Measure(e *scenario.Engine, t *Traffic, f *fleet.Fleet) (*Engine, error) {
-	service := exact.Service{Rate: t.typicalRate(), Router: f.Router, Timeout: t.ClientTimeout(f)}
+	service := exact.Service{
+		Rate: t.typicalRate(), Features: e.FeaturesFor(t.Workload), Router: f.Router, Timeout: t.ClientTimeout(f),
+	}
 	capacity, err := exact.MeasureSustained(e.Profile, t.Sample, t.SLO, service, t.Seed)
 	return &Engine{Engine: e, Capacity: capacity}, err
 }

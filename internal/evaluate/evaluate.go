@@ -83,6 +83,7 @@ func (c Case) config() simcore.Config {
 	t := c.Traffic
 	config := s.Fleet.Config(t.Trace.Span)
 	config.Profile = c.Engine.Profile
+	config.Features = c.Engine.FeaturesFor(t.Workload)
 	config.Strategy = controller
 	config.Initial = s.Initial
 	config.WarmPool = s.Pool

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/fluid"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
@@ -68,20 +69,30 @@ func newFlow(e *Engine, t *Traffic) (flow, error) {
 	return flow{model: model, volume: volume}, err
 }
 
-// FluidPays reports whether estimating a strategy is possible, and much faster than a replay of some work.
+// CanEstimate reports whether the fluid model can represent a strategy's fleet, a workload and an engine.
+// Where it cannot, tuning, futures and quick plans all use exact replays.
+func CanEstimate(s strategy.Settings, w *scenario.Workload, e *scenario.Engine) bool {
+	config := s.Fleet.Config(w.Trace.Span)
+	return config.CanEstimate() && e.Unmodelled(w) == nil
+}
+
+// CanEstimate is that function for the case.
+func (c Case) CanEstimate() bool { return CanEstimate(c.Settings, c.Traffic.Workload, c.Engine.Engine) }
+
+// FluidPays reports whether estimating a strategy is much faster than a replay of some work.
 func FluidPays(s strategy.Settings, span, work float64, quick bool) bool {
-	config, traits, least := s.Fleet.Config(span), s.Traits(), minScreened
+	traits, least := s.Traits(), minScreened
 	if quick {
 		least = minEstimated
 	} else if followsSingleRequests(s) {
 		return false // a flow would lead the search astray
 	}
-	return config.CanEstimate() && work >= least && work >= minSpeedup*span/traits.StepSeconds
+	return work >= least && work >= minSpeedup*span/traits.StepSeconds
 }
 
 // Evaluators returns the one that gives the case's answer, and a faster one to screen its settings, or nil.
 func (c Case) Evaluators(quick bool) (answer, surrogate Evaluator) {
-	if !FluidPays(c.Settings, c.Traffic.Trace.Span, c.Traffic.work(), quick) {
+	if !c.CanEstimate() || !FluidPays(c.Settings, c.Traffic.Trace.Span, c.Traffic.work(), quick) {
 		return Exact{}, nil
 	}
 	answer, surrogate = Exact{}, c.fluidOf(surrogateSteps)
@@ -105,7 +116,7 @@ const (
 // QuickEvaluators is Evaluators for a quick plan, whose answer is a replay if that is affordable, and else Checked.
 func (c Case) QuickEvaluators() (answer, surrogate Evaluator) {
 	work := c.Traffic.work()
-	if !FluidPays(c.Settings, c.Traffic.Trace.Span, work, true) {
+	if !c.CanEstimate() || !FluidPays(c.Settings, c.Traffic.Trace.Span, work, true) {
 		return Exact{}, nil
 	}
 	switch {

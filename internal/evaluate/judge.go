@@ -25,7 +25,7 @@ func (c Case) Doubt() stats.Doubt {
 	t, alone := c.Traffic, c.Engine.Capacity.Alone
 	config := c.Settings.Fleet.Config(t.Trace.Span)
 	switch {
-	case !config.CanEstimate():
+	case !c.CanEstimate():
 		return stats.Unmodelled
 	case 1-alone.Attainment() > maxAloneShare*(1-t.SLO.Attainment):
 		return stats.MissesAlone

@@ -36,10 +36,12 @@ func expectedWork(s *scenario.Spec, w *scenario.Workload) (work, serial float64)
 	var longestRow, oneReplay float64
 	for _, given := range s.Strategies {
 		replay := robust.ReplayWork(given.Settings, w)
-		row := replay * robust.ExpectedReplays(given.Settings, w, s.Confidence)
-		work += row * float64(len(s.EnginesFor(w)))
-		if row > longestRow {
-			longestRow, oneReplay = row, replay
+		for _, e := range s.EnginesFor(w) {
+			row := replay * robust.ExpectedReplays(given.Settings, w, e, s.Confidence)
+			work += row
+			if row > longestRow {
+				longestRow, oneReplay = row, replay
+			}
 		}
 	}
 	if longestRow > oneReplay {

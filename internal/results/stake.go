@@ -61,6 +61,7 @@ var judgedShares = map[diag.Code]float64{
 	diag.TrafficTooCoarse:  large,
 	diag.FittedToTrace:     large,
 
+	diag.ExactReplays:       slight,
 	diag.SustainedRateLow:   slight,
 	diag.WorstHourUnused:    slight,
 	diag.SpotUnused:         slight,

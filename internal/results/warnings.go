@@ -59,7 +59,7 @@ func names(rows []*Row, nameOf func(*Row) string) string {
 // findWarnings lists what could make a reader trust the plan too far.
 func (p *Plan) findWarnings() {
 	p.Warnings = nil
-	for _, d := range p.estimateWarnings() {
+	for _, d := range slices.Concat(p.estimateWarnings(), p.replayWarnings()) {
 		p.Warn(d)
 	}
 	var found []finding

@@ -26,10 +26,10 @@ const (
 const stepWork = 1.2
 
 // ExpectedReplays returns about how long a strategy takes at a confidence, in exact replays of a workload.
-func ExpectedReplays(s strategy.Settings, w *scenario.Workload, confidence float64) float64 {
+func ExpectedReplays(s strategy.Settings, w *scenario.Workload, e *scenario.Engine, confidence float64) float64 {
 	traits, span := s.Traits(), w.Trace.Span
 	if confidence == 0 || traits.Reference {
-		return replaysOnTrace(s, w)
+		return replaysOnTrace(s, w, e)
 	}
 	runs := float64(outlookRuns)
 	if s.Tunes() && traits.Static {
@@ -40,9 +40,8 @@ func ExpectedReplays(s strategy.Settings, w *scenario.Workload, confidence float
 	share := min(1, units.Week/span) // of the trace that a future is as long as
 	whole := ReplayWork(s, w)
 	estimate := share * span / traits.StepSeconds
-	config := s.Fleet.Config(span)
 	switch replay := share * whole; {
-	case config.CanEstimate() && worthEstimating(replay, estimate):
+	case evaluate.CanEstimate(s, w, e) && worthEstimating(replay, estimate):
 		return 2 + checkedFutures*share + runs*stepWork*estimate/whole
 	case replay > costlyReplay:
 		return 2 + runs*share/3
@@ -55,13 +54,13 @@ func ReplayWork(s strategy.Settings, w *scenario.Workload) float64 {
 	return w.Trace.Size() + s.Traits().TickWork*w.Trace.Span
 }
 
-func replaysOnTrace(s strategy.Settings, w *scenario.Workload) float64 {
+func replaysOnTrace(s strategy.Settings, w *scenario.Workload, e *scenario.Engine) float64 {
 	switch {
 	case !s.Tunes():
 		return 1
 	case s.Traits().Static:
 		return staticReplays
-	case evaluate.FluidPays(s, w.Trace.Span, w.Trace.Size(), false):
+	case evaluate.CanEstimate(s, w, e) && evaluate.FluidPays(s, w.Trace.Span, w.Trace.Size(), false):
 		return screenedReplays
 	}
 	return searchReplays

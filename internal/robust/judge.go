@@ -47,10 +47,9 @@ func (c *Candidate) newJudge() (*judge, error) {
 		return nil, err
 	}
 	replay, estimate := c.FutureWork(history.Latest())
-	config := c.given.Fleet.Config(c.Traffic.Trace.Span)
 	j := &judge{Candidate: c, history: history, goal: c.Traffic.Goal(), slowdown: 1, costly: replay > costlyReplay}
 	j.unchecked = c.Estimated() || c.group.Rough
-	j.canGuess = config.CanEstimate() && worthEstimating(replay, estimate)
+	j.canGuess = c.with(c.given).CanEstimate() && worthEstimating(replay, estimate)
 	j.estimates = c.Estimated() || j.canGuess && c.with(c.given).FluidCanJudge()
 	return j, nil
 }

@@ -53,7 +53,7 @@ func (g *Group) Add(s strategy.Settings) *Candidate {
 	s.Fleet = g.Engine.Fleet(s.Fleet, g.Traffic)
 	replays := 1.0 // for a static fleet, whose search is the shared sizing
 	if !s.Traits().Static || g.Confidence > 0 {
-		replays = ExpectedReplays(s, g.Traffic.Workload, g.Confidence)
+		replays = ExpectedReplays(s, g.Traffic.Workload, g.Engine.Engine, g.Confidence)
 	}
 	c := g.newCandidate(s, replays)
 	if s.Tunes() || !s.Traits().Static {

@@ -11,6 +11,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
+	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/internal/strategy/calendar"
@@ -105,6 +106,7 @@ func (w *Workload) ClientTimeout(f *fleet.Fleet) float64 {
 type Engine struct {
 	Name         string
 	Profile      *model.Profile
+	Features     serving.Features // as given; see FeaturesFor
 	Price        finance.Price
 	BuiltInPrice bool // the scenario gave none
 	// ModelContext is the context of the profile's model, where that is known and the profile sets no limit.

@@ -15,7 +15,10 @@ func (c *Config) Check() error {
 	case c.Initial < 0 || c.Initial > MaxReplicas || !noneNegative(c.Timeout):
 		return fmt.Errorf("sim: a run needs 0 to %d initial replicas and a timeout of zero or more", MaxReplicas)
 	}
-	return errors.Join(c.Profile.Check(), c.Gateway.check(), c.Clients.check(), c.Cluster.check(), c.WarmPool.check())
+	return errors.Join(
+		c.Profile.Check(), c.Features.Check(), c.Gateway.check(), c.Clients.check(), c.Cluster.check(),
+		c.WarmPool.check(),
+	)
 }
 
 func (g *Gateway) check() error {

@@ -14,6 +14,7 @@
 package simcore
 
 import (
+	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/model"
 	"github.com/surgeplan/surgeplan/sim/autoscale"
@@ -33,6 +34,7 @@ const (
 // Config is one pool of replicas.
 type Config struct {
 	Profile  *model.Profile
+	Features serving.Features // of every replica
 	Strategy autoscale.Strategy
 	Initial  int // replicas that are ready at time zero
 	Router   Router
@@ -57,9 +59,9 @@ type Config struct {
 	Explain func(Event)
 }
 
-// CanEstimate is false for a gateway or clients whose effects the fluid model leaves out.
+// CanEstimate is false for features, a gateway or clients whose effects the fluid model leaves out.
 func (c *Config) CanEstimate() bool {
-	return !c.Gateway.Bounded && !c.Gateway.Overflow && !c.Clients.NoCancel
+	return !c.Features.Any() && !c.Gateway.Bounded && !c.Gateway.Overflow && !c.Clients.NoCancel
 }
 
 // Event is a decision of the autoscaler, or something that happened to the pool.

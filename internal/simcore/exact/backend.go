@@ -46,7 +46,8 @@ func (b *backend) Add(life *pool.Replica) {
 		b.pastPrompts += old.Admitted()
 		b.pool.Result.Preemptions += old.Preemptions()
 	}
-	engine := replica.New(config.Profile, g.ReplicaTimeout(), func(o *replica.Outcome) { b.done(life, o) })
+	done := func(o *replica.Outcome) { b.done(life, o) }
+	engine := replica.NewWith(config.Profile, config.Features, g.ReplicaTimeout(), done)
 	if config.Clients.NoCancel || b.extrapolation != nil || b.latencies != nil {
 		engine.Observer = b
 	}

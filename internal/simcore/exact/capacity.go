@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/replica"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
@@ -19,25 +20,28 @@ import (
 func MeasureCapacity(
 	p *model.Profile, sample []request.Request, slo stats.SLO, timeout float64, seed uint64,
 ) (stats.Capacity, error) {
-	if err := p.Check(); err != nil {
+	return newBench(p, sample, slo, Service{Timeout: timeout}, seed).measure()
+}
+
+func (b *bench) measure() (stats.Capacity, error) {
+	if err := errors.Join(b.profile.Check(), b.features.Check()); err != nil {
 		return stats.Capacity{}, err
 	}
-	if len(sample) == 0 {
+	if len(b.sample) == 0 {
 		return stats.Capacity{}, errors.New("sim: the sample is empty")
 	}
-	b := bench{profile: p, sample: sample, slo: slo, timeout: cmp.Or(timeout, simcore.DefaultTimeout), seed: seed}
 	c := b.alone()
-	if slo.Allows(c.Alone.Missed, c.Alone.Offered) && c.Alone.Completed > 0 {
-		c.SaturatedRate = SaturatedRate(p, sample)
+	if b.slo.Allows(c.Alone.Missed, c.Alone.Offered) && c.Alone.Completed > 0 {
+		c.SaturatedRate = SaturatedRate(b.profile, b.features, b.sample)
 		b.findSustainedRate(&c)
 	}
 	return c, nil
 }
 
 // SaturatedRate returns the requests a second that a replica takes in while its queue is never empty.
-func SaturatedRate(p *model.Profile, sample []request.Request) float64 {
+func SaturatedRate(p *model.Profile, f serving.Features, sample []request.Request) float64 {
 	var lastFirst, lastEnd float64
-	saturate(p, sample, func(o *replica.Outcome) {
+	saturate(p, f, sample, func(o *replica.Outcome) {
 		lastFirst, lastEnd = max(lastFirst, o.First), max(lastEnd, o.Last)
 	})
 	// The last requests drain in a thinning batch, which is not saturation; but some of that time is theirs.
@@ -45,8 +49,8 @@ func SaturatedRate(p *model.Profile, sample []request.Request) float64 {
 }
 
 // LongestDecode returns the most seconds from a request's first token to its last, on a replica that is kept full.
-func LongestDecode(p *model.Profile, sample []request.Request) (longest float64) {
-	saturate(p, sample, func(o *replica.Outcome) {
+func LongestDecode(p *model.Profile, f serving.Features, sample []request.Request) (longest float64) {
+	saturate(p, f, sample, func(o *replica.Outcome) {
 		if o.Status == replica.Completed {
 			longest = max(longest, o.Last-o.First)
 		}
@@ -55,8 +59,8 @@ func LongestDecode(p *model.Profile, sample []request.Request) (longest float64)
 }
 
 // saturate gives a replica the whole sample at once.
-func saturate(p *model.Profile, sample []request.Request, end func(*replica.Outcome)) {
-	r := replica.New(p, math.Inf(1), end)
+func saturate(p *model.Profile, f serving.Features, sample []request.Request, end func(*replica.Outcome)) {
+	r := replica.NewWith(p, f, math.Inf(1), end)
 	for _, next := range sample {
 		next.At = 0
 		r.Arrive(&next)
@@ -66,19 +70,27 @@ func saturate(p *model.Profile, sample []request.Request, end func(*replica.Outc
 
 // bench is an engine with a sample of requests.
 type bench struct {
-	profile *model.Profile
-	sample  []request.Request
-	slo     stats.SLO
-	timeout float64
-	seed    uint64
-	router  simcore.Router // for several replicas
+	profile  *model.Profile
+	features serving.Features
+	sample   []request.Request
+	slo      stats.SLO
+	timeout  float64
+	seed     uint64
+	router   simcore.Router // for several replicas
+}
+
+func newBench(p *model.Profile, sample []request.Request, slo stats.SLO, s Service, seed uint64) *bench {
+	return &bench{
+		profile: p, features: s.Features, sample: sample, slo: slo,
+		timeout: cmp.Or(s.Timeout, simcore.DefaultTimeout), seed: seed, router: s.Router,
+	}
 }
 
 // alone runs the requests one at a time.
 func (b *bench) alone() stats.Capacity {
 	ledger := stats.NewRequestLedger(b.slo, 0, nil)
 	var ttft, tpot []float64
-	r := replica.New(b.profile, b.timeout, func(o *replica.Outcome) {
+	r := replica.NewWith(b.profile, b.features, b.timeout, func(o *replica.Outcome) {
 		ledger.End(o)
 		if o.Status == replica.Completed {
 			ttft = append(ttft, o.First)
@@ -135,7 +147,7 @@ func (b *bench) raiseRate(c *stats.Capacity, parts float64, replay func(rate flo
 // poisson replays the sample through one replica at a rate.
 func (b *bench) poisson(rate float64) *score {
 	served := b.newScore()
-	r := replica.New(b.profile, b.timeout, served.Ended)
+	r := replica.NewWith(b.profile, b.features, b.timeout, served.Ended)
 	if b.offer(served, 0, rate, func(next *request.Request) { r.Arrive(next) }) {
 		r.Drain()
 	}

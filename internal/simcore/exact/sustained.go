@@ -1,10 +1,10 @@
 package exact
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/model"
@@ -23,9 +23,10 @@ const (
 
 // Service is the fleet whose replicas' rate is wanted.
 type Service struct {
-	Rate    float64 // the requests a second that the whole of it is offered
-	Router  simcore.Router
-	Timeout float64 // as in simcore.Config
+	Rate     float64 // the requests a second that the whole of it is offered
+	Features serving.Features
+	Router   simcore.Router
+	Timeout  float64 // as in simcore.Config
 }
 
 // MeasureSustained is MeasureCapacity for one replica of a fleet.
@@ -34,15 +35,14 @@ type Service struct {
 func MeasureSustained(
 	p *model.Profile, sample []request.Request, slo stats.SLO, s Service, seed uint64,
 ) (stats.Capacity, error) {
-	c, err := MeasureCapacity(p, sample, slo, s.Timeout, seed)
+	b := newBench(p, sample, slo, s, seed)
+	c, err := b.measure()
 	if err != nil || c.Alone.Attainment() < leastServed*slo.Attainment {
 		return c, err
 	}
-	b := bench{profile: p, sample: sample, slo: slo, timeout: cmp.Or(s.Timeout, simcore.DefaultTimeout), seed: seed}
-	b.router = s.Router
 	b.slo.Attainment = attainable(slo, c.Alone)
 	if b.slo != slo {
-		c.SaturatedRate = SaturatedRate(p, sample)
+		c.SaturatedRate = SaturatedRate(p, s.Features, sample)
 		b.findSustainedRate(&c)
 	}
 	return b.inFleet(c, s.Rate), nil
@@ -105,7 +105,9 @@ func between(lone, pooled stats.Capacity) stats.Capacity {
 // fleet is poisson for several replicas behind the router, with a rate for each.
 func (b *bench) fleet(replicas int, rate float64) *score {
 	served := b.newScore()
-	config := simcore.Config{Profile: b.profile, Initial: replicas, Router: b.router, Timeout: b.timeout, Seed: b.seed}
+	config := simcore.Config{
+		Profile: b.profile, Features: b.features, Initial: replicas, Router: b.router, Timeout: b.timeout, Seed: b.seed,
+	}
 	bed := NewTestbed(config, served)
 	arrive := func(next *request.Request) {
 		bed.RunUntil(next.At)

@@ -75,7 +75,8 @@ func (m *Model) measureCurve(c simcore.Config) *curve {
 func (r *ramp) runQuickStages() {
 	m, limited := r.model, *r.config.Profile
 	limited.Limits.MaxSequences = min(limited.Limits.MaxSequences, cmp.Or(r.config.Gateway.ReplicaCap, math.MaxInt))
-	saturated := min(exact.SaturatedRate(&limited, m.sample[:min(len(m.sample), saturationSample)]), maxRate)
+	sample := m.sample[:min(len(m.sample), saturationSample)]
+	saturated := min(exact.SaturatedRate(&limited, r.config.Features, sample), maxRate)
 	queued := 0
 	for i := 1; i <= 2*quickStages && queued < 2; i++ {
 		share := float64(i) / quickStages
