@@ -104,10 +104,15 @@ func (d *draft) anchorModel(o Options) (predict.Architecture, error) {
 		"the shape of the anchor's model %q is not known; give its config.json as --anchor-config", name)
 }
 
-// anchorPoints returns a profile's measurements, or if it keeps none, its own predictions of some usual loads.
+// anchorPoints returns a profile's steady measurements, or if it has none, its own predictions of some usual loads.
 func anchorPoints(p *model.Profile) (points []model.Point) {
-	if len(p.Provenance.Points) > 0 {
-		return p.Provenance.Points
+	for _, point := range p.Provenance.Points {
+		if point.Pace.Steady() {
+			points = append(points, point)
+		}
+	}
+	if len(points) > 0 {
+		return points
 	}
 	for _, input := range []float64{500, 4000} {
 		for clients := 1; clients <= 64; clients *= 4 {

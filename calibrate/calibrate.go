@@ -14,7 +14,7 @@ type (
 	Setup = benchfile.Setup
 	// Given is what a user says of some files: a Setup, which fills their gaps and chooses among their setups;
 	// Concurrency or Rate, and PrefixTokens and PrefixGroups, for files that state none;
-	// and Decimal, which is '.' or ','.
+	// Replayed, the path of the trace that a run followed; and Decimal, which is '.' or ','.
 	Given = benchfile.Given
 	// Measurements is one sweep: its Setup, its Points, each a [model.Point], its Logs,
 	// the Files that they came from, and any Warnings from reading them.

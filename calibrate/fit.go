@@ -222,7 +222,7 @@ func (f fitter) predictUnseen(ctx context.Context, points []model.Point, folds i
 }
 
 func sameLoad(a, b model.Point) bool {
-	return a.Concurrency == b.Concurrency && alike(a.Rate, b.Rate) &&
+	return a.Concurrency == b.Concurrency && alike(a.Rate, b.Rate) && a.Pace.Steady() == b.Pace.Steady() &&
 		alike(a.Input, b.Input) && alike(a.Output, b.Output) && alike(a.Prefix, b.Prefix)
 }
 
@@ -246,6 +246,7 @@ func roundedPoint(p model.Point) model.Point {
 		*x = units.Round(*x, 5)
 	}
 	p.Prefix = min(p.Prefix, p.Input)
+	p.Pace.RampFrom = min(p.Pace.RampFrom, p.Rate)
 	p.Place = ""
 	return p
 }

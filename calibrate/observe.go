@@ -43,7 +43,7 @@ func keyFor(p model.Point, s shape, terms *bench.Terms) replayKey {
 	if p.Prefix == 0 {
 		s.NoPrefixCache = false
 	}
-	if p.Rate > 0 {
+	if load.Timed() {
 		return replayKey{load: load, shape: s, terms: *terms}
 	}
 	input, output := load.Largest()
@@ -66,7 +66,7 @@ func (r *replayCache) run(key replayKey) replayed {
 		return known.(replayed)
 	}
 	found := replayed{Result: bench.Run(key.shape.profile(&key.terms), key.load), gains: [metricCount]float64{1, 1, 1}}
-	if key.load.Rate > 0 && found.TTFTMS > 0 {
+	if key.load.Timed() && found.TTFTMS > 0 {
 		// A gain is an elasticity, by finite differences. It is capped, since it grows without bound near saturation.
 		const slowdown, maxGain = 1.03, 30
 		gain := func(before, after float64) float64 {

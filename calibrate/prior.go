@@ -24,6 +24,9 @@ func stepMS(p model.Point) float64 {
 // batchOf is about how many of a point's requests were decoding at once, by Little's law.
 func batchOf(p model.Point) float64 {
 	decoding := stepMS(p) * p.Output
+	if !p.Pace.Steady() && p.TokensPerSecond > 0 {
+		return max(1, p.TokensPerSecond*stepMS(p)/1000)
+	}
 	if p.Rate > 0 {
 		return max(1, p.Rate*decoding/1000)
 	}

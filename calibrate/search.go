@@ -34,7 +34,7 @@ type search struct {
 	*replayCache
 	points []model.Point
 	prior  prior
-	open   bool // some point is of an open loop
+	open   bool // some point's requests are sent by the clock, as in an open loop
 	best   fit
 }
 
@@ -48,7 +48,7 @@ const (
 
 func fitPoints(ctx context.Context, points []model.Point, a assumptions, r *replayCache) (fit, error) {
 	s := &search{assumptions: a, replayCache: r, points: points}
-	s.open = slices.ContainsFunc(points, func(p model.Point) bool { return p.Rate > 0 })
+	s.open = slices.ContainsFunc(points, func(p model.Point) bool { return p.Rate > 0 || !p.Pace.Steady() })
 	s.prior, s.best.terms = priorFor(points, a.roofline)
 	s.best = s.solveShape(s.firstShape(), 8)
 	for range maxPasses {

@@ -77,7 +77,7 @@ func contradictions(points []model.Point) (notes diag.List) {
 
 func contradiction(slow, fast model.Point) (metric string, slowMS, fastMS float64) {
 	if !alike(slow.Input, fast.Input) || slow.Prefix != fast.Prefix || fast.Concurrency < slow.Concurrency ||
-		fast.Rate < slow.Rate || (fast.Rate > 0) != (slow.Rate > 0) {
+		fast.Rate < slow.Rate || (fast.Rate > 0) != (slow.Rate > 0) || fast.Pace != slow.Pace {
 		return "", 0, 0
 	}
 	same, shorter := alike(slow.Output, fast.Output), slow.Output < fast.Output

@@ -65,7 +65,7 @@ type LoadTool struct {
 	Burstiness  float64 // the coefficient of variation of an open loop's gaps
 }
 
-// Point is one measurement of a replica under a steady load. Whatever is not known is zero.
+// Point is one measurement of a replica under one load. Whatever is not known is zero.
 type Point struct {
 	Concurrency   int     // clients of a closed loop
 	Rate          float64 // or requests a second of an open one
@@ -81,6 +81,7 @@ type Point struct {
 	// or an open one with the very arrivals that its replay has.
 	Probed  bool
 	HeldOut bool // from the fit, to give its error
+	Pace    Pace
 
 	Metrics
 	Place string // its file and line, for messages
@@ -124,5 +125,5 @@ func (p *Point) Check() error {
 	case p.Requests < 0 || p.Burstiness != 0 && !(p.Burstiness >= 0.01 && p.Burstiness <= 10):
 		return errors.New("requests must not be negative, and burstiness must be from 0.01 to 10")
 	}
-	return nil
+	return p.checkPace()
 }

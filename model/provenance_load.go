@@ -37,6 +37,7 @@ func (p *Point) numbers() []field[float64] {
 		{"rate", &p.Rate}, {"burstiness", &p.Burstiness}, {"input_tokens", &p.Input}, {"output_tokens", &p.Output},
 		{"prefix_tokens", &p.Prefix}, {"input_tokens_sd", &p.InputSD}, {"output_tokens_sd", &p.OutputSD},
 		{"ttft_ms", &p.TTFTMS}, {"tpot_ms", &p.TPOTMS}, {"output_tokens_per_second", &p.TokensPerSecond},
+		{"ramp_seconds", &p.Pace.RampSeconds}, {"ramp_from", &p.Pace.RampFrom},
 	}
 }
 
@@ -108,6 +109,10 @@ func readPoint(t *tomlfile.Table) (p Point) {
 	}
 	p.Probed = t.Bool("probed", false)
 	p.HeldOut = t.Bool("held_out", false)
+	p.Pace.RampExponential = t.Bool("ramp_exponential", false)
+	if t.Bool("trace", false) {
+		p.Pace.Trace = &Trace{}
+	}
 	p.HasSpread = t.Has("input_tokens_sd") || t.Has("output_tokens_sd")
 	if err := p.Check(); err != nil {
 		t.Fail("", "%v", err)

@@ -145,6 +145,12 @@ func pointText(p *Point) string {
 			pairs = append(pairs, f.key+" = "+units.Plain(*f.value))
 		}
 	}
+	if p.Pace.RampExponential {
+		pairs = append(pairs, "ramp_exponential = true")
+	}
+	if p.Pace.Trace != nil {
+		pairs = append(pairs, "trace = true")
+	}
 	if p.Probed {
 		pairs = append(pairs, "probed = true")
 	}

@@ -101,8 +101,15 @@ func (m *meter) closedLoop(requests []traces.Request, l *Load) {
 	}
 	// The first request wakes the replica, and the others come too late for its first step.
 	send(1, 0)
-	send(l.Concurrency-1, min(l.MissedSteps, 1))
+	joined := 1
 	for {
+		before := joined
+		for l.joinTime(joined) <= m.now+replica.Epsilon {
+			joined++
+		}
+		if joined > before {
+			send(joined-before, min(l.MissedSteps, 1))
+		}
 		more := deliver()
 		for more && r.Load() == 0 {
 			more = deliver() // an idle replica has no steps to miss
@@ -114,10 +121,11 @@ func (m *meter) closedLoop(requests []traces.Request, l *Load) {
 		if more {
 			r.CutRun(m.now)
 		}
-		before := r.Load()
+		r.CutRun(l.joinTime(joined))
+		open := r.Load()
 		m.now = r.Next()
 		r.Finish()
-		send(before-r.Load(), l.MissedSteps)
+		send(open-r.Load(), l.MissedSteps)
 	}
 }
 

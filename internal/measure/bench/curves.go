@@ -29,11 +29,11 @@ type CurvePoint struct {
 	Beyond      bool // the measured range
 }
 
-// pointsAt returns a profile's points whose lengths are within 3% of some.
+// pointsAt returns a profile's steady points whose lengths are within 3% of some.
 func pointsAt(p *model.Profile, input, output float64) []model.Point {
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 0.03*max(a, b) }
 	return slices.DeleteFunc(slices.Clone(p.Provenance.Points), func(point model.Point) bool {
-		return !near(point.Input, input) || !near(point.Output, output)
+		return !point.Pace.Steady() || !near(point.Input, input) || !near(point.Output, output)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -42,16 +43,21 @@ func Resolve(p model.Point, tool model.LoadTool) Load {
 		p.HasSpread = true
 	}
 	l := Load{Point: p}
+	if sent := l.sent(); sent != nil {
+		l.Requests = len(sent)
+	}
 	if p.Rate > 0 {
 		l.Burstiness = cmp.Or(p.Burstiness, tool.Burstiness)
-		l.steady = p.Requests == 0 || p.Requests > MostProbed
+		l.steady = p.Pace.Steady() && (p.Requests == 0 || p.Requests > MostProbed)
 		if l.steady {
 			l.Requests = openRequests
 		}
 		return l
 	}
 	l.Burstiness = 0
-	l.Requests = min(cmp.Or(p.Requests, tool.Rounds*p.Concurrency), max(closedRequests, 3*p.Concurrency))
+	if p.Pace.Steady() {
+		l.Requests = min(cmp.Or(p.Requests, tool.Rounds*p.Concurrency), max(closedRequests, 3*p.Concurrency))
+	}
 	l.steady = p.Probed
 	if l.steady {
 		l.Requests = max(leastRequests, 8*p.Concurrency)
@@ -64,7 +70,7 @@ func Resolve(p model.Point, tool model.LoadTool) Load {
 
 // runs is how many times a load is replayed.
 func (l *Load) runs() int {
-	if l.Probed || l.Rate == 0 && l.InputSD == 0 && l.OutputSD == 0 && l.PrefixGroups == 1 {
+	if l.Probed || l.sent() != nil || l.Rate == 0 && l.InputSD == 0 && l.OutputSD == 0 && l.PrefixGroups == 1 {
 		return 1
 	}
 	return (leastRequests + l.Requests - 1) / l.Requests
@@ -81,6 +87,12 @@ func quantile(mean, sd, q float64) float64 {
 
 // Largest bounds the input and the output of the load's requests.
 func (l *Load) Largest() (input, output int) {
+	if sent := l.sent(); sent != nil {
+		for _, r := range sent {
+			input, output = max(input, r.Input), max(output, r.Input+r.Output)
+		}
+		return input, output - input // together, the largest request
+	}
 	q := 1 - 0.5/float64(l.Requests*l.runs())
 	input = int(math.Ceil(l.Prefix + quantile(l.Input-l.Prefix, l.InputSD, q)))
 	return input, int(math.Ceil(quantile(l.Output, l.OutputSD, q)))
@@ -99,20 +111,33 @@ func lengths(n int, offset, mean, sd float64, random *rand.Rand) []int {
 	return all
 }
 
-// requests returns those of all the runs, without times.
+// requests returns those of all the runs. Only a trace's have times.
 func (l *Load) requests(random *rand.Rand) []traces.Request {
-	all := make([]traces.Request, l.Requests*l.runs())
-	inputs := lengths(len(all), l.Prefix, l.Input-l.Prefix, l.InputSD, random)
-	outputs := lengths(len(all), 0, l.Output, l.OutputSD, random)
+	all := slices.Clone(l.sent())
+	if all == nil {
+		all = l.draw(random)
+	}
+	if l.Prefix < 1 || slices.ContainsFunc(all, func(r traces.Request) bool { return len(r.Blocks) > 0 }) {
+		return all
+	}
 	groups := make([]traces.Block, min(l.PrefixGroups, len(all)))
 	for i := range groups {
 		groups[i] = traces.Block{Key: uint64(i), Tokens: int(l.Prefix)}
 	}
 	for i := range all {
-		all[i] = traces.Request{Input: max(inputs[i], int(l.Prefix), 1), Output: max(outputs[i], 1)}
-		if l.Prefix >= 1 {
+		if all[i].Input >= int(l.Prefix) {
 			all[i].Blocks = groups[random.IntN(len(groups)):][:1]
 		}
+	}
+	return all
+}
+
+func (l *Load) draw(random *rand.Rand) []traces.Request {
+	all := make([]traces.Request, l.Requests*l.runs())
+	inputs := lengths(len(all), l.Prefix, l.Input-l.Prefix, l.InputSD, random)
+	outputs := lengths(len(all), 0, l.Output, l.OutputSD, random)
+	for i := range all {
+		all[i] = traces.Request{Input: max(inputs[i], int(l.Prefix), 1), Output: max(outputs[i], 1)}
 	}
 	return all
 }
@@ -130,6 +155,9 @@ func Arrivals(p model.Point) []traces.Request {
 
 // schedule gives an open loop's requests their times, which keep its rate exactly.
 func (l *Load) schedule(requests []traces.Request, random *rand.Rand) {
+	if l.sent() != nil {
+		return
+	}
 	shape := 1 / (l.Burstiness * l.Burstiness)
 	gaps := distuv.Gamma{Alpha: shape, Beta: shape, Src: random}
 	sum := math.SmallestNonzeroFloat64
@@ -138,6 +166,6 @@ func (l *Load) schedule(requests []traces.Request, random *rand.Rand) {
 		sum += gaps.Rand()
 	}
 	for i := range requests {
-		requests[i].At = requests[i].At / sum * float64(len(requests)) / l.Rate
+		requests[i].At = l.timeOf(requests[i].At / sum * float64(len(requests)))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/input/jsonfile"
 	"github.com/surgeplan/surgeplan/internal/input/table"
 	"github.com/surgeplan/surgeplan/internal/input/textfile"
+	"github.com/surgeplan/surgeplan/model"
 )
 
 // unitMS is the milliseconds in each unit of latency that AIPerf and GenAI-Perf write.
@@ -65,13 +66,15 @@ func aiperfRow(n jsonfile.Node) (row Row) {
 func (r *Row) takeAIPerfPace(config, load jsonfile.Node) {
 	duration := float64(r.Requests) * r.Output / cmp.Or(r.TokensPerSecond, math.Inf(1))
 	for _, key := range []string{"concurrency_ramp", "rate_ramp", "request_rate_ramp"} {
-		r.rampFor(load.At(key+".duration", key+"_duration", key).Number(), duration)
+		ofItsLoad := (key == "concurrency_ramp") == (r.Rate == 0) && !r.statesNoLoad
+		isLinear := cmp.Or(load.At(key+".strategy").Text(), "linear") == "linear"
+		r.rampFor(load.At(key+".duration", key+"_duration", key).Number(), duration, ofItsLoad && isLinear)
 	}
 	if load.At("rate_series").Exists() {
-		r.paced = "its rate followed a schedule"
+		r.paced, r.Pace = "its rate followed a schedule", model.Pace{}
 	}
 	if load.At("type").Text() == "fixed_schedule" || config.At("input.fixed_schedule").Value == true {
-		r.paced = pacedByTrace
+		r.paced, r.Pace = pacedByTrace, model.Pace{}
 	}
 }
 
@@ -114,8 +117,10 @@ func aiperfRecords(records []jsonfile.Record) Row {
 		}
 		start := r.At("metadata.request_start_ns", "metadata.timestamp_ns").Number() / 1e6
 		first, last = min(first, start), max(last, start+latency("request_latency"))
-		inputs = append(inputs, r.At("metrics.input_sequence_length.value").Number())
-		outputs = append(outputs, r.At("metrics.output_sequence_length.value").Number())
+		input, output := r.At("metrics.input_sequence_length.value"), r.At("metrics.output_sequence_length.value")
+		row.record(start/1000, input.Count(), output.Count())
+		inputs = append(inputs, input.Number())
+		outputs = append(outputs, output.Number())
 		cached = append(cached, r.At("metrics.usage_prompt_cache_read_tokens.value").Number())
 		ttfts = append(ttfts, latency("time_to_first_token", "ttft"))
 		if tpot := latency("inter_token_latency"); tpot != 0 {

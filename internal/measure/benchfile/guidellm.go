@@ -43,6 +43,8 @@ func guideLLMRows(report jsonfile.Node) (rows []Row) {
 		var cached []float64
 		for _, request := range b.At("requests.successful").Items() {
 			cached = append(cached, request.At("input_metrics.cached_tokens").Number())
+			row.record(request.At("request_start_time", "start_time").Number(),
+				request.At("prompt_tokens").Count(), request.At("output_tokens").Count())
 		}
 		meanCached, _ := meanAndSD(cached)
 		row.takeCached(meanCached)
@@ -96,7 +98,6 @@ func (r *Row) takeGuideLLMData(data jsonfile.Node) {
 }
 
 func (r *Row) setGuideLLMLoad(strategy jsonfile.Node, seconds float64) {
-	r.rampFor(strategy.At("rampup_duration").Number(), seconds)
 	r.HasSpread = true
 	switch kind := strategy.At("type_").Text(); kind {
 	case "synchronous":
@@ -110,6 +111,7 @@ func (r *Row) setGuideLLMLoad(strategy jsonfile.Node, seconds float64) {
 		r.Burstiness = burstinessOf(kind)
 	}
 	r.statesNoLoad = r.Concurrency == 0 && r.Rate == 0
+	r.rampFor(strategy.At("rampup_duration").Number(), seconds, !r.statesNoLoad)
 	if r.Requests == 0 {
 		r.Unusable = "no request completed"
 	}

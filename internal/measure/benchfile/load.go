@@ -7,12 +7,6 @@ import (
 	"github.com/surgeplan/surgeplan/internal/input/jsonfile"
 )
 
-// Why a run had no steady load.
-const (
-	pacedByRamp  = "its load rose along a ramp"
-	pacedByTrace = "its requests followed a trace's timestamps"
-)
-
 // doubt is a warning about a row that is used. Rows with the same one share it.
 type doubt struct {
 	code diag.Code
@@ -20,13 +14,6 @@ type doubt struct {
 }
 
 func (r *Row) doubt(code diag.Code, text string) { r.doubts = append(r.doubts, doubt{code, text}) }
-
-// rampFor takes a run to be steady if its ramp was a small part of it. Both are in seconds.
-func (r *Row) rampFor(ramp, duration float64) {
-	if ramp > duration/10 {
-		r.paced = pacedByRamp
-	}
-}
 
 // inFlight is the mean number of requests in flight, by Little's law.
 func (r *Row) inFlight() float64 { return r.TokensPerSecond / r.Output * r.EndToEndMS(r.Output) / 1000 }

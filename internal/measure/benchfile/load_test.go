@@ -175,9 +175,9 @@ func TestARunThatIsNoPointSaysWhy(t *testing.T) {
 	for why, all := range map[string][]files{
 		"ramp": {
 			one(serving(`"request_rate": "inf", "ramp_up_strategy": "linear"`)),
-			one(aiperf(`"phases": [{"concurrency": 8, "concurrency_ramp": {"duration": 60}}]`)),
-			one(aiperf(`"loadgen": {"request_rate": 4, "request_rate_ramp_duration": 60}`)),
-			one(guideLLM(`""`, eightStreams+`, "rampup_duration": 60`)),
+			one(aiperf(`"phases": [{"concurrency": 8, "concurrency_ramp": {"duration": 60, "strategy": "exponential"}}]`)),
+			one(aiperf(`"loadgen": {"request_rate": 4, "concurrency": 999, "concurrency_ramp_duration": 60}`)),
+			one(serving(eightClients + risingRate)),
 		},
 		"trace": {
 			one(serving(`"request_rate": "trace"`)), one(serving(`"request_rate": "inf"`)),

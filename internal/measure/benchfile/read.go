@@ -13,6 +13,8 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/textfile"
+	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/traces"
 )
 
 const maxRows = 5000
@@ -30,11 +32,18 @@ type reader struct {
 	given    Given
 	warnings diag.List
 	doubted  []doubt
+	replayed []traces.Request // of Given.Replayed
 }
 
 // Read makes one sweep of some files, and of the benchmark files in some folders.
 func Read(paths []string, given Given) (*Set, error) {
 	s := &reader{given: given}
+	if given.Replayed != "" {
+		var err error
+		if s.replayed, s.Warnings, err = readReplayed(given.Replayed); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.read(paths); err != nil {
 		return nil, err
 	}
@@ -65,6 +74,9 @@ func (s *reader) read(paths []string) error {
 		if err := s.add(row, anyShares); err != nil {
 			return err
 		}
+	}
+	if s.replayed != nil && !slices.ContainsFunc(s.Points, func(p model.Point) bool { return p.Pace.Trace != nil }) {
+		s.warn(diag.At(s.given.Replayed, 0), diag.MeasurementLeftOut, "No run is read as a replay of --replayed.")
 	}
 	if len(s.Points)+len(s.Logs) == 0 {
 		return diag.At(paths[0], 1).Errorf(diag.NoMeasurements, "there are no usable measurements; %s",
@@ -203,6 +215,10 @@ func fuller(a, b Row) Row {
 	}
 	a.sharesPrefix = a.sharesPrefix || b.sharesPrefix
 	a.paced = cmp.Or(a.paced, b.paced)
+	a.Pace = cmp.Or(a.Pace, b.Pace)
+	if len(b.recorded) > len(a.recorded) {
+		a.recorded = b.recorded
+	}
 	a.Unusable = cmp.Or(a.Unusable, b.Unusable)
 	return a
 }

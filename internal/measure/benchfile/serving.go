@@ -39,6 +39,7 @@ func servingRow(n jsonfile.Node) Row {
 		if output := n.At("output_lens").Item(i).Number(); output > 0 {
 			inputs = append(inputs, input.Number())
 			outputs = append(outputs, output)
+			row.record(n.At("start_times").Item(i).Number(), input.Count(), int(min(output, 1e9)))
 		}
 	}
 	switch dataset, ratio := n.At("dataset_name").Text(), n.At("random_range_ratio"); {
@@ -82,11 +83,21 @@ func (r *Row) takeServingPace(n jsonfile.Node) {
 	}
 	switch {
 	case n.At("ramp_up_strategy").Text() != "":
-		r.paced = pacedByRamp
+		r.takeServingRamp(n)
 	case n.At("request_rate").Text() == "trace":
 		r.paced = pacedByTrace
 	case (r.Rate == 0 || r.Rate > unlimitedRate) && !reached:
 		r.paced = "it had far fewer requests in flight than its unlimited rate implies, as under a trace or a ramp"
+	}
+}
+
+// takeServingRamp reads vLLM's ramp, on which the rate rises with each request.
+func (r *Row) takeServingRamp(n jsonfile.Node) {
+	r.paced = pacedByRamp
+	kind, from, to := n.At("ramp_up_strategy").Text(), n.At("ramp_up_start_rps").Number(), n.At("ramp_up_end_rps").Number()
+	if from > 0 && to >= from && (kind == "linear" || kind == "exponential") {
+		r.Rate = to
+		r.Pace.RampFrom, r.Pace.RampExponential = from, kind == "exponential"
 	}
 }
 
@@ -124,7 +135,7 @@ func readServingCSV(file *textfile.File, decimal byte) (rows []Row, err error) {
 			"completed", "num_prompts", "total_input_tokens", "total_output_tokens", "max_concurrency",
 			"request_rate", "burstiness", "random_range_ratio", "mean_ttft_ms", "mean_tpot_ms", "output_throughput",
 			"gsp_system_prompt_len", "gsp_num_groups", "max_concurrent_requests", "random_prefix_len",
-			"prefix_repetition_prefix_len", "prefix_repetition_num_prefixes",
+			"prefix_repetition_prefix_len", "prefix_repetition_num_prefixes", "ramp_up_start_rps", "ramp_up_end_rps",
 		} {
 			if key == "request_rate" && c.text(key) == "trace" {
 				summary[key] = "trace"

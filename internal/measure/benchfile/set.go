@@ -12,6 +12,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/predict"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/traces"
 )
 
 // Setup is what was measured. Whatever a file does not say is zero.
@@ -36,10 +37,11 @@ type Row struct {
 	statesNoLoad  bool // its format has no place for one
 	hidesPrefix   bool // its format says elsewhere whether prompts share prefixes, and that was not found
 	engineGuessed bool
-	paced         string  // what drove it, if that was no steady load
-	variant       string  // how the engine was run, beyond its Setup
-	share         float64 // of the stated load that one replica had, if not all
-	retold        int     // above zero for a report made from a tool's own file; the higher says more
+	paced         string           // what drove it, if that was no steady load
+	variant       string           // how the engine was run, beyond its Setup
+	share         float64          // of the stated load that one replica had, if not all
+	retold        int              // above zero for a report made from a tool's own file; the higher says more
+	recorded      []traces.Request // those that the file lists, with their times
 	doubts        []doubt
 	file          string
 	line          int
@@ -70,6 +72,7 @@ type Given struct {
 	Rate         float64
 	PrefixTokens int // for files that state no prefix
 	PrefixGroups int
+	Replayed     string // the path of the trace that a run followed
 	Decimal      byte
 }
 
@@ -97,12 +100,7 @@ func (s *Setup) adopt(o Setup) {
 // add takes in a row, unless it is unusable.
 func (s *reader) add(row Row, anyShares bool) error {
 	at := row.position()
-	if row.paced != "" {
-		row.Concurrency, row.Rate, row.Burstiness = 0, s.given.Rate, 0
-		if row.Rate == 0 {
-			row.Unusable = row.paced + ", and a point is one steady load; pass --rate if it was nearly steady"
-		}
-	}
+	s.settlePace(&row)
 	if row.statesNoLoad && row.Unusable == "" && s.given.Concurrency == 0 && s.given.Rate == 0 {
 		row.inferConcurrency()
 		s.warn(at, diag.LoadInferred, "%s states no load, so it is read as a closed loop of %d, from its throughput "+

@@ -19,12 +19,19 @@ func measure(x float64) string {
 	return units.Number(x)
 }
 
-// load is a point's requests a second, or its clients.
+// load is a point's requests a second, or its clients, and how they changed.
 func load(p model.Point) string {
+	text := fmt.Sprint(p.Concurrency)
 	if p.Rate > 0 {
-		return units.Number(p.Rate) + "/s"
+		text = units.Number(p.Rate) + "/s"
 	}
-	return fmt.Sprint(p.Concurrency)
+	switch {
+	case p.Pace.Trace != nil:
+		return "trace, " + text
+	case !p.Pace.Steady():
+		return "ramp to " + text
+	}
+	return text
 }
 
 // facts writes what a profile is of, and where its numbers came from.
