@@ -17,11 +17,17 @@ var (
 	errCostBound = errors.New("it can no longer be the cheapest")
 )
 
+// paidDiscount is how many times cheaper a trial takes a GPU to be if it is already paid for. If it were free, all the
+// settings that fit would tie, and the winner could hold GPUs that another workload needs.
+const paidDiscount = 100
+
 // Outcome is a trial, whose cost is in cents a year. One that was stopped has no run.
 type Outcome struct {
 	tune.Trial
 	Run  *stats.Result
 	Full bool // the run has its latencies and timeline
+	// Spared is what the cost would rise by if no GPU were already paid for and none were reserved in its place.
+	Spared tune.Cost
 }
 
 // Goal is the traffic's SLO as a search sees it.
@@ -69,11 +75,14 @@ func (c Case) Try(ctx context.Context, goal tune.Goal, bound tune.Cost) (Outcome
 		return Outcome{}, err
 	}
 	terms, _, err := c.annualTerms(run)
-	return Outcome{Run: run, Full: c.Full, Trial: tune.Trial{
+	bill := finance.Annual(run, terms, 0)
+	spared := finance.FromDollars(bill.Commitment.PaidValue)
+	tieBreak := spared / paidDiscount
+	return Outcome{Run: run, Full: c.Full, Spared: tune.Cost(spared - tieBreak), Trial: tune.Trial{
 		Meets:      run.Meets(slo),
 		Misses:     !run.Meets(slo),
 		Finished:   true,
-		Cost:       tune.Cost(finance.Annual(run, terms, 0).Annual),
+		Cost:       tune.Cost(bill.Annual + tieBreak),
 		Missed:     1 - run.Requests.Attainment(),
 		HourMissed: 1 - run.WorstHour,
 		Behind:     !run.KeepsUp(),

@@ -16,10 +16,15 @@ type Price struct {
 	// A commitment runs for TermMonths, and the share Upfront of it is paid at its start.
 	Upfront    float64
 	TermMonths int
+	// Paid is the GPUs that are already paid for in each of the next twelve months. Using them costs nothing extra.
+	Paid [MonthsAYear]float64
 }
 
 // Lowest is the least that a GPU-hour can cost.
 func (p Price) Lowest(withSpot bool) float64 {
+	if p.Paid[0] > 0 {
+		return 0
+	}
 	least := p.OnDemand
 	if p.Reserved > 0 {
 		least = min(least, p.Reserved)
@@ -54,12 +59,13 @@ const (
 	Overflow
 	Rollouts
 	Fixed
+	AlreadyPaid // the workload's share of signed commitments and owned hardware
 )
 
 // PartNames says what each of a Bill's Parts paid for.
 var PartNames = []string{
 	"used", "headroom", "starting", "draining", "unused commitment",
-	"stranded", "standby", "overflow", "rollouts", "fixed",
+	"stranded", "standby", "overflow", "rollouts", "fixed", "already paid",
 }
 
 // Bill is a run's cost, scaled to a year.
@@ -97,6 +103,7 @@ func Annual(run *stats.Result, t Terms, utilization float64) Bill {
 		Overflow:         TokenCost(run.Overflow.Input, run.Overflow.Output, t.Input, t.Output, run.Span),
 		Rollouts:         t.Rollouts,
 		Fixed:            0, // already in cents, so it is not split with the rest
+		AlreadyPaid:      0,
 	}
 	rollouts := t.Rollouts
 	// The rollouts that the run held were billed as these parts, and must not be paid twice.
@@ -149,3 +156,12 @@ func TokenCost(input, output int64, inputPrice, outputPrice, seconds float64) fl
 
 // AllYear is what some GPUs cost if they are never released.
 func AllYear(gpus, hourlyPrice float64) Cents { return FromDollars(gpus * hourlyPrice * hoursAYear) }
+
+// Certain is the part that is paid whatever the traffic.
+func (b Bill) Certain() Cents { return b.Parts[Fixed] + b.Parts[AlreadyPaid] }
+
+// MarkPaid names some of the fixed part as what was already paid for.
+func (b Bill) MarkPaid(amount Cents) {
+	b.Parts[Fixed] -= amount
+	b.Parts[AlreadyPaid] += amount
+}

@@ -17,7 +17,7 @@ func TestPartsOnWorkedExamples(t *testing.T) {
 	// One replica for half of the time and three for the rest. At 60% of the price, only the first is worth reserving.
 	run := &stats.Result{Span: 100, Nodes: stats.NodeUse{GPUs: 2, OnDemand: []float64{0, 50, 0, 50}}, Seconds: stats.ReplicaSeconds{Billed: 200, Serving: 160, Starting: 30, Draining: 10}}
 	bill := Annual(run, Terms{GPUs: 2, Price: Price{OnDemand: 2.5, Reserved: 1.5}}, 0.25)
-	if want := []Cents{14_016_00, 42_048_00, 10_512_00, 3_504_00, 0, 0, 0, 0, 0, 0}; bill.Annual != 70_080_00 || bill.Commitment.GPUs != 2 || !slices.Equal(bill.Parts, want) {
+	if want := []Cents{14_016_00, 42_048_00, 10_512_00, 3_504_00, 0, 0, 0, 0, 0, 0, 0}; bill.Annual != 70_080_00 || bill.Commitment.GPUs != 2 || !slices.Equal(bill.Parts, want) {
 		t.Errorf("got %+v", bill)
 	}
 	// At 40%, all three are, and two stand unused for half of the year.
@@ -69,4 +69,20 @@ func TestCommitmentIsTheBestAndPartsAddUp(t *testing.T) {
 			t.Fatalf("got %+v, want %v", bill, least)
 		}
 	})
+}
+
+// 2 GPUs for half of the time and 6 for the rest, with 4 already paid for in the first three months.
+func TestPaidGPUsCostNothingExtra(t *testing.T) {
+	run := &stats.Result{Span: 100, Nodes: stats.NodeUse{GPUs: 2, OnDemand: []float64{0, 50, 0, 50}}, Seconds: stats.ReplicaSeconds{Billed: 200, Serving: 200}}
+	paid := Contracts{{GPU: "h100", GPUs: 4, FirstMonth: 1, Months: 3}, {GPU: "h200", GPUs: 9, FirstMonth: 1, Months: 12}}
+	for reserved, hourly := range map[float64]float64{
+		0:   0.25*1*2.5 + 0.75*4*2.5,
+		1.5: 0.25*1*2.5 + 0.75*(2*1.5+2*2.5),
+		1:   0.25*2*1 + 0.75*6*1,
+	} {
+		bill := Annual(run, Terms{GPUs: 2, Price: paid.Covering("h100", Price{OnDemand: 2.5, Reserved: reserved})}, 1)
+		if want := FromDollars(hourly * 8760); bill.Annual != want || bill.Commitment.PaidHours != 0.25*3*8760 {
+			t.Errorf("reserved at %v: got %+v, want %v", reserved, bill, want)
+		}
+	}
 }

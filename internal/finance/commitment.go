@@ -65,6 +65,17 @@ func (c Curve) Toward(other Curve, share float64) (between Curve) {
 	return between
 }
 
+// Above is the mean of the GPUs in use beyond some number.
+func (c Curve) Above(gpus float64) float64 { return c.between(gpus, math.Inf(1)) }
+
+// between is the mean of the GPUs in use above one number and up to another.
+func (c Curve) between(low, high float64) (gpus float64) {
+	for _, l := range c {
+		gpus += max(0, min(l.GPUs, high)-low) * l.Share
+	}
+	return gpus
+}
+
 // Best returns the cheapest number of GPUs to reserve, in whole nodes. Of two that cost the same, it is the smaller.
 // This is the newsvendor rule: reserving a GPU pays once the share of the time that needs it passes the ratio
 // of the reserved price to the on-demand one.
@@ -86,18 +97,33 @@ func (c Curve) Best(p Price, nodeGPUs int) int {
 
 // Commitment is a year with some GPUs reserved.
 type Commitment struct {
+	// GPUs is reserved in every month, except for those that are already paid for. Held is the mean of those.
 	GPUs                         int
-	ReservedHours, OnDemandHours float64 // GPU-hours in use, within it and beyond it
+	Held                         float64
+	PaidHours                    float64 // GPU-hours in use that were already paid for
+	PaidValue                    float64 // and what they would cost on demand
+	ReservedHours, OnDemandHours float64 // the others in use, within it and beyond it
 	Purchase, Used, Unused       Cents   // the first is the sum of the others
 }
 
 // Commit reserves some GPUs against the curve.
 func (c Curve) Commit(gpus int, p Price) Commitment {
-	m := Commitment{GPUs: gpus, Purchase: AllYear(float64(gpus), p.Reserved)}
-	for _, l := range c {
-		m.ReservedHours += min(l.GPUs, float64(gpus)) * l.Share * hoursAYear
-		m.OnDemandHours += max(0, l.GPUs-float64(gpus)) * l.Share * hoursAYear
+	m := Commitment{GPUs: gpus}
+	for first, end := 0, 0; first < MonthsAYear; first = end {
+		paid := p.Paid[first]
+		for end < MonthsAYear && p.Paid[end] == paid {
+			end++
+		}
+		share, cover := float64(end-first)/MonthsAYear, max(float64(gpus), paid)
+		m.Held += share * min(float64(gpus), paid)
+		for _, l := range c {
+			m.PaidHours += min(l.GPUs, paid) * l.Share * share * hoursAYear
+			m.ReservedHours += max(0, min(l.GPUs, cover)-paid) * l.Share * share * hoursAYear
+			m.OnDemandHours += max(0, l.GPUs-cover) * l.Share * share * hoursAYear
+		}
 	}
+	m.PaidValue = m.PaidHours * p.OnDemand
+	m.Purchase = AllYear(m.NewGPUs(), p.Reserved)
 	m.Unused = FromDollars(m.unusedHours() * p.Reserved)
 	m.Used = m.Purchase - m.Unused
 	return m
@@ -106,7 +132,19 @@ func (c Curve) Commit(gpus int, p Price) Commitment {
 func (m Commitment) unusedHours() float64 { return max(0, m.BoughtHours()-m.ReservedHours) }
 
 // BoughtHours is the GPU-hours that are paid for, used or not.
-func (m Commitment) BoughtHours() float64 { return float64(m.GPUs) * hoursAYear }
+func (m Commitment) BoughtHours() float64 { return m.NewGPUs() * hoursAYear }
+
+// NewGPUs is the mean of the GPUs that are reserved beyond those already paid for.
+func (m Commitment) NewGPUs() float64 {
+	const rounding = 1e-9
+	if gpus := float64(m.GPUs) - m.Held; gpus > rounding {
+		return gpus
+	}
+	return 0
+}
+
+// Hours is all the GPU-hours in use that a commitment could cover.
+func (m Commitment) Hours() float64 { return m.PaidHours + m.ReservedHours + m.OnDemandHours }
 
 // OnDemandCost is the dollars for the hours beyond the commitment.
 func (m Commitment) OnDemandCost(p Price) float64 { return m.OnDemandHours * p.OnDemand }
@@ -114,8 +152,8 @@ func (m Commitment) OnDemandCost(p Price) float64 { return m.OnDemandHours * p.O
 // Cost is the purchase and the hours beyond it.
 func (m Commitment) Cost(p Price) float64 { return m.BoughtHours()*p.Reserved + m.OnDemandCost(p) }
 
-// Coverage is the share of the hours in use that the commitment covers. It is NaN if there are none.
-func (m Commitment) Coverage() float64 { return m.ReservedHours / (m.ReservedHours + m.OnDemandHours) }
+// Coverage is the share of the hours in use that any commitment covers. It is NaN if there are none.
+func (m Commitment) Coverage() float64 { return (m.PaidHours + m.ReservedHours) / m.Hours() }
 
 // Utilization is the share of the commitment that is used. It is NaN if there is none.
 func (m Commitment) Utilization() float64 { return min(1, m.ReservedHours/m.BoughtHours()) }

@@ -54,6 +54,9 @@ func (o *Outlook) MostAsked() (most int) {
 	return most
 }
 
+// Futures returns the future of each of the Runs.
+func (o *Outlook) Futures() []*futures.Future { return o.hardestFirst }
+
 func (o *Outlook) reaches(confidence float64) bool {
 	return float64(o.Held) >= confidence*float64(len(o.Runs))-1e-9
 }
@@ -138,7 +141,7 @@ func (j *judge) count(ctx context.Context, s strategy.Settings, o *Outlook, outc
 func (j *judge) gpuCost(outcomes []evaluate.Outcome) float64 {
 	cents := 1.0 // so that a ratio of two is always defined
 	for _, o := range outcomes {
-		cents += float64(o.Cost) - float64(j.Engine.Fixed())
+		cents += float64(o.Cost+o.Spared) - float64(j.Engine.Fixed())
 	}
 	return cents
 }

@@ -57,7 +57,8 @@ func Results(p *results.Plan) []byte {
 			number("commitment_coverage", r.Commitment.Coverage),
 			number("commitment_utilization", r.Commitment.Utilization),
 		}
-		add(append(cells, outlook(r.Outlook, r.Confident)...)...)
+		cells = append(cells, outlook(r.Outlook, r.Confident)...)
+		add(append(cells, cost(finance.AlreadyPaid))...)
 	})
 }
 
