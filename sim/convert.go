@@ -14,7 +14,7 @@ import (
 func (c *Config) internal() simcore.Config {
 	to := convert[simcore.Config](*c)
 	if c.Watch != nil {
-		to.Watch = func(p simcore.Progress) error { return c.Watch(Progress(p)) }
+		to.Watch = func(p simcore.Progress) error { return c.Watch(convert[Progress](p)) }
 	}
 	if c.Explain != nil {
 		to.Explain = func(e simcore.Event) { c.Explain(Event(e)) }

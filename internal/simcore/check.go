@@ -17,7 +17,7 @@ func (c *Config) Check() error {
 	}
 	return errors.Join(
 		c.Profile.Check(), c.Features.Check(), c.Gateway.check(), c.Clients.check(), c.Cluster.check(),
-		c.WarmPool.check(),
+		c.WarmPool.check(), c.Gateway.Flow.check(), checkClasses(c.Classes),
 	)
 }
 

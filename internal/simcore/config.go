@@ -41,6 +41,8 @@ type Config struct {
 	Timeout  float64 // for a first token; zero means DefaultTimeout
 	SLO      stats.SLO
 	Seed     uint64
+	// Classes, if set, replaces Timeout and SLO with those of each request's class.
+	Classes []stats.Class
 
 	// The zero values of these give queues without a bound at the replicas, clients that never
 	// retry, and nodes the size of a replica that are always there.
@@ -59,9 +61,10 @@ type Config struct {
 	Explain func(Event)
 }
 
-// CanEstimate is false for features, a gateway or clients whose effects the fluid model leaves out.
+// CanEstimate is false for features, classes, a gateway or clients whose effects the fluid model leaves out.
 func (c *Config) CanEstimate() bool {
-	return !c.Features.Any() && !c.Gateway.Bounded && !c.Gateway.Overflow && !c.Clients.NoCancel
+	return !c.Features.Any() && c.Classes == nil && c.Gateway.Flow.Mode == NoFlowControl &&
+		!c.Gateway.Bounded && !c.Gateway.Overflow && !c.Clients.NoCancel
 }
 
 // Event is a decision of the autoscaler, or something that happened to the pool.
@@ -79,6 +82,7 @@ type Progress struct {
 	Offered, Missed int64
 	WorstHour       float64
 	BilledSeconds   float64
+	Classes         []stats.ClassProgress
 }
 
 // Router chooses the replica for each request, among those that are ready.
@@ -110,6 +114,7 @@ type Gateway struct {
 	// Overflow sends to an API what would be rejected, and without a bound what would wait at the gateway.
 	Overflow bool
 
+	Flow  FlowControl
 	Cache CacheRule // for CacheAware; the zero value means DefaultCacheRule
 }
 

@@ -1,6 +1,7 @@
 package simcore_test
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
@@ -54,7 +55,7 @@ func TestAnOrdinaryRateIsTheLoneReplicas(t *testing.T) {
 	// Up to 4 s of waiting lets a lone replica run at over half its saturated rate, so no fleet could double that.
 	slo := stats.SLO{TTFT: 4, TPOT: 1, Attainment: 0.99}
 	lone := testkit.Must(exact.MeasureCapacity(oneSlot(), oneSecondEach(10), slo, 0, 1))
-	if got := sustained(oneSecondEach(10), slo, 100); got != lone {
+	if got := sustained(oneSecondEach(10), slo, 100); !reflect.DeepEqual(got, lone) {
 		t.Errorf("got %+v, want %+v", got, lone)
 	}
 }

@@ -119,6 +119,7 @@ func (b *backend) update(e *gateway.Endpoint, loadBefore int) {
 		key = event.Absent
 	}
 	b.steps.Set(life.Slot, key)
+	b.gateway.Changed(e)
 	switch {
 	case load == loadBefore:
 		return

@@ -31,7 +31,7 @@ func (b *bench) measure() (stats.Capacity, error) {
 		return stats.Capacity{}, errors.New("sim: the sample is empty")
 	}
 	c := b.alone()
-	if b.slo.Allows(c.Alone.Missed, c.Alone.Offered) && c.Alone.Completed > 0 {
+	if b.allowsAlone(c) && c.Alone.Completed > 0 {
 		c.SaturatedRate = SaturatedRate(b.profile, b.features, b.sample)
 		b.findSustainedRate(&c)
 	}
@@ -73,24 +73,35 @@ type bench struct {
 	profile  *model.Profile
 	features serving.Features
 	sample   []request.Request
-	slo      stats.SLO
-	timeout  float64
-	seed     uint64
-	router   simcore.Router // for several replicas
+	// goals has the classes, or else one that stands for all the requests.
+	goals   []stats.Class
+	classed bool
+	seed    uint64
+	router  simcore.Router // for several replicas
 }
 
 func newBench(p *model.Profile, sample []request.Request, slo stats.SLO, s Service, seed uint64) *bench {
-	return &bench{
-		profile: p, features: s.Features, sample: sample, slo: slo,
-		timeout: cmp.Or(s.Timeout, simcore.DefaultTimeout), seed: seed, router: s.Router,
+	b := &bench{
+		profile: p, features: s.Features, sample: sample, seed: seed, router: s.Router,
+		goals: slices.Clone(s.Classes), classed: s.Classes != nil,
 	}
+	if !b.classed {
+		b.goals = []stats.Class{{SLO: slo, Timeout: cmp.Or(s.Timeout, simcore.DefaultTimeout)}}
+	}
+	return b
+}
+
+func (b *bench) newReplica(done func(*replica.Outcome)) *replica.Replica {
+	return replica.NewWith(b.profile, b.features, b.goals[0].Timeout, done)
 }
 
 // alone runs the requests one at a time.
 func (b *bench) alone() stats.Capacity {
-	ledger := stats.NewRequestLedger(b.slo, 0, nil)
+	slo := b.goals[0].SLO
+	ledger := stats.NewRequestLedger(slo, 0, nil)
+	ledger.SetClasses(b.classes(), 0)
 	var ttft, tpot []float64
-	r := replica.NewWith(b.profile, b.features, b.timeout, func(o *replica.Outcome) {
+	r := b.newReplica(func(o *replica.Outcome) {
 		ledger.End(o)
 		if o.Status == replica.Completed {
 			ttft = append(ttft, o.First)
@@ -105,8 +116,9 @@ func (b *bench) alone() stats.Capacity {
 	}
 	return stats.Capacity{
 		Alone:     ledger.Requests,
-		AloneTTFT: quantile(ttft, b.slo.Attainment),
-		AloneTPOT: quantile(tpot, b.slo.Attainment),
+		AloneTTFT: quantile(ttft, slo.Attainment),
+		AloneTPOT: quantile(tpot, slo.Attainment),
+		Classes:   b.classesAlone(),
 	}
 }
 
@@ -147,7 +159,7 @@ func (b *bench) raiseRate(c *stats.Capacity, parts float64, replay func(rate flo
 // poisson replays the sample through one replica at a rate.
 func (b *bench) poisson(rate float64) *score {
 	served := b.newScore()
-	r := replica.NewWith(b.profile, b.features, b.timeout, served.Ended)
+	r := b.newReplica(served.Ended)
 	if b.offer(served, 0, rate, func(next *request.Request) { r.Arrive(next) }) {
 		r.Drain()
 	}
@@ -169,31 +181,4 @@ func (b *bench) offer(served *score, now, rate float64, arrive func(*request.Req
 		arrive(&next)
 	}
 	return true
-}
-
-// score counts how the sample fares in one replay. It is a Probe.
-type score struct {
-	slo             stats.SLO
-	offered, missed int64
-	tokens          int64   // of the requests that completed
-	seconds         float64 // that those spent in a replica
-}
-
-func (b *bench) newScore() *score { return &score{slo: b.slo, offered: int64(len(b.sample))} }
-
-func (s *score) meets() bool { return s.slo.Allows(s.missed, s.offered) }
-
-func (s *score) Worked(*replica.Work)        {}
-func (s *score) FirstToken(*replica.Outcome) {}
-
-func (s *score) Ended(o *replica.Outcome) {
-	if o.Status != replica.Completed {
-		s.missed++
-		return
-	}
-	if s.slo.LateTTFT(o) || s.slo.LateTPOT(o) || s.slo.LateEndToEnd(o.Last-o.At) {
-		s.missed++
-	}
-	s.tokens += int64(o.Output)
-	s.seconds = s.seconds + o.Last - o.At
 }

@@ -70,7 +70,7 @@ func (s *simulation) runUntil(arrival float64) {
 		e.Finish()
 		e.Plan()
 		b.update(e, load)
-		if b.gateway.Held() > 0 && e.Load() < load {
+		if b.gateway.MayDispatch(e.Load() < load) {
 			b.gateway.Dispatch()
 		}
 	}

@@ -26,7 +26,8 @@ type Service struct {
 	Rate     float64 // the requests a second that the whole of it is offered
 	Features serving.Features
 	Router   simcore.Router
-	Timeout  float64 // as in simcore.Config
+	Timeout  float64       // as in simcore.Config
+	Classes  []stats.Class // likewise
 }
 
 // MeasureSustained is MeasureCapacity for one replica of a fleet.
@@ -37,11 +38,20 @@ func MeasureSustained(
 ) (stats.Capacity, error) {
 	b := newBench(p, sample, slo, s, seed)
 	c, err := b.measure()
-	if err != nil || c.Alone.Attainment() < leastServed*slo.Attainment {
+	if err != nil {
 		return c, err
 	}
-	b.slo.Attainment = attainable(slo, c.Alone)
-	if b.slo != slo {
+	lowered := false
+	for i, alone := range b.aloneByGoal(c) {
+		goal := &b.goals[i].SLO
+		if alone.Attainment() < leastServed*goal.Attainment {
+			return c, nil
+		}
+		attainment := attainable(*goal, alone)
+		lowered = lowered || attainment != goal.Attainment
+		goal.Attainment = attainment
+	}
+	if lowered {
 		c.SaturatedRate = SaturatedRate(p, s.Features, sample)
 		b.findSustainedRate(&c)
 	}
@@ -52,7 +62,7 @@ func MeasureSustained(
 // alone leave room for more misses than the chance in a sample amounts to.
 func attainable(slo stats.SLO, alone stats.Requests) float64 {
 	best := alone.Attainment()
-	chance := 2 * math.Sqrt(best*(1-best)/float64(alone.Offered)) // two standard errors
+	chance := 2 * math.Sqrt(best*(1-best)/float64(max(1, alone.Offered))) // two standard errors
 	if best+chance < slo.Attainment {
 		return best * slo.Attainment // no fleet meets the SLO, and this is what a plan then aims for
 	}
@@ -106,7 +116,8 @@ func between(lone, pooled stats.Capacity) stats.Capacity {
 func (b *bench) fleet(replicas int, rate float64) *score {
 	served := b.newScore()
 	config := simcore.Config{
-		Profile: b.profile, Features: b.features, Initial: replicas, Router: b.router, Timeout: b.timeout, Seed: b.seed,
+		Profile: b.profile, Features: b.features, Initial: replicas, Router: b.router, Seed: b.seed,
+		Timeout: b.goals[0].Timeout, Classes: b.classes(),
 	}
 	bed := NewTestbed(config, served)
 	arrive := func(next *request.Request) {

@@ -39,10 +39,31 @@ func (g *Gateway) ReplicaTimeout() float64 {
 	return g.config.Timeout
 }
 
+// ReplicaTimeouts is the same for each class, or nil if that one holds for all.
+func (g *Gateway) ReplicaTimeouts() (seconds []float64) {
+	if g.config.Clients.NoCancel {
+		return nil
+	}
+	for _, class := range g.config.Classes {
+		seconds = append(seconds, class.Timeout)
+	}
+	return seconds
+}
+
+// Timeout returns how long a request's client waits for a first token.
+func (g *Gateway) Timeout(r *request.Request) float64 { return g.held.lineOf(r).timeout }
+
+func (g *Gateway) ttftLimit(r *request.Request) float64 {
+	if g.config.Classes != nil {
+		return g.config.Classes[r.Class].SLO.TTFT
+	}
+	return g.config.SLO.TTFT
+}
+
 // withTimer returns a copy of an attempt that times out by itself, for a replica that will not notice its client leave.
 func (g *Gateway) withTimer(r *request.Request, shared *attempt) *attempt {
 	own, sent := *shared, *r
-	g.clock.At(r.At+g.config.Timeout+2*replica.Epsilon, func() {
+	g.clock.At(r.At+g.Timeout(r)+2*replica.Epsilon, func() {
 		if !own.answered {
 			g.endAttempt(&replica.Outcome{Request: sent, Status: replica.TimedOut}, &own)
 			own.abandoned = true
@@ -73,7 +94,7 @@ func (g *Gateway) endAttempt(o *replica.Outcome, a *attempt) {
 		return
 	}
 	o.At = a.firstSent(&o.Request)
-	late := o.Status == replica.TimedOut || o.Status == replica.Completed && o.First-o.At > g.config.SLO.TTFT
+	late := o.Status == replica.TimedOut || o.Status == replica.Completed && o.First-o.At > g.ttftLimit(&o.Request)
 	if a.unready && o.Status != replica.Rejected || a.growing && late {
 		ledger.ColdWaits++
 	}
@@ -97,7 +118,7 @@ func (g *Gateway) retry(o *replica.Outcome, a *attempt) {
 	next := &attempt{retries: a.retries + 1, firstAt: a.firstSent(&r), growing: a.growing, unready: a.unready}
 	failedAt := g.clock.Now
 	if o.Status == replica.TimedOut {
-		failedAt = r.At + g.config.Timeout // a replica only notices at the end of its step
+		failedAt = r.At + g.Timeout(&r) // a replica only notices at the end of its step
 	}
 	g.backingOff++
 	g.clock.At(failedAt+g.backoff(a.retries), func() {

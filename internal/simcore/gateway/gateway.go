@@ -35,7 +35,7 @@ type Gateway struct {
 	config  *simcore.Config
 	engines Engines
 
-	held                fifo
+	held                bands
 	maxHeld, maxWaiting int // at the gateway, and at a replica
 	backingOff          int // clients that wait to retry
 	jitter              *rand.Rand
@@ -48,7 +48,7 @@ func New(p *pool.Pool, engines Engines) *Gateway {
 	c := &p.Config
 	g := &Gateway{
 		Router: newRouter(c), pool: p, clock: p.Clock, config: c, engines: engines,
-		maxHeld: p.MaxHeld, maxWaiting: math.MaxInt, jitter: event.RetryJitter.Rand(c.Seed),
+		held: newBands(c), maxHeld: p.MaxHeld, maxWaiting: math.MaxInt, jitter: event.RetryJitter.Rand(c.Seed),
 	}
 	if c.Clients.NoCancel {
 		g.maxWaiting = maxAbandoned
@@ -56,17 +56,17 @@ func New(p *pool.Pool, engines Engines) *Gateway {
 	if c.Gateway.Bounded {
 		g.maxHeld = min(g.maxHeld, c.Gateway.MaxQueue)
 		g.maxWaiting = max(c.Gateway.MaxQueue, 1) // one may wait for the end of a step
-	} else if c.Gateway.Overflow {
+	} else if c.Gateway.Overflow && c.Gateway.Flow.Mode != simcore.Hold {
 		g.maxHeld = 0
 	}
 	return g
 }
 
 // Held returns the attempts that wait at the gateway.
-func (g *Gateway) Held() int { return g.held.len() }
+func (g *Gateway) Held() int { return g.held.count }
 
 // NeedsReplicas reports whether any client waits at the gateway, or to retry.
-func (g *Gateway) NeedsReplicas() bool { return g.held.len()+g.backingOff > 0 }
+func (g *Gateway) NeedsReplicas() bool { return g.held.count+g.backingOff > 0 }
 
 // RequestSeconds returns InFlight summed over time.
 func (g *Gateway) RequestSeconds() float64 {
@@ -81,7 +81,7 @@ func (g *Gateway) addInFlight(change int) {
 // Arrive moves the clock to a new request, and takes it in.
 func (g *Gateway) Arrive(r *request.Request) {
 	g.clock.Now = r.At
-	g.pool.Requests.Offer(r.At, 1, int64(max(r.Output, 1)))
+	g.pool.Requests.OfferOne(r)
 	first := plainAttempt
 	if len(g.Ready) == 0 {
 		first = unreadyAttempt
@@ -100,23 +100,35 @@ func (g *Gateway) send(r *request.Request, a *attempt) {
 	if p.WakeOnArrival {
 		p.WakeNow()
 	}
+	own := g.held.lineOf(r)
+	if g.sheds(own.band) {
+		g.refuse(r, a)
+		return
+	}
 	var to *Endpoint
-	if g.held.len() == 0 {
+	if (g.held.count == 0 || g.held.passes(own)) && !g.holds(own.band) {
 		to = g.choose(r, p.ReplicaCap, p.Clock.Now)
 	}
 	switch {
 	case to != nil && g.hasRoom(to):
 		g.dispatch(to, r, a)
-	case to == nil && g.held.len() < g.maxHeld:
-		g.held.push(heldRequest{Request: *r, attempt: a})
-		g.clock.Due = min(g.clock.Due, r.At+g.config.Timeout)
-	case g.config.Gateway.Overflow:
-		g.addInFlight(-1)
-		p.Result.Overflow.Add(r.Input, max(r.Output, 1))
-		p.Requests.Overflow(a.firstSent(r), g.clock.Now, r.Input, max(r.Output, 1))
+	case to == nil && g.held.count < g.maxHeld && own.band.count < own.band.limit:
+		g.held.push(own, heldRequest{Request: *r, attempt: a})
+		g.clock.Due = min(g.clock.Due, r.At+own.patience)
 	default:
-		g.drop(r, a, replica.Rejected)
+		g.refuse(r, a)
 	}
+}
+
+// refuse sends an attempt to the API if there is one, and else rejects it.
+func (g *Gateway) refuse(r *request.Request, a *attempt) {
+	if !g.config.Gateway.Overflow {
+		g.drop(r, a, replica.Rejected)
+		return
+	}
+	g.addInFlight(-1)
+	g.pool.Result.Overflow.Add(r.Input, max(r.Output, 1))
+	g.pool.Requests.Overflow(r, a.firstSent(r), g.clock.Now)
 }
 
 // hasRoom applies the bound on a replica's queue. Under a cap the queue is at the gateway instead.
@@ -129,7 +141,7 @@ func (g *Gateway) dispatch(to *Endpoint, r *request.Request, a *attempt) {
 		a = g.withTimer(r, a)
 	}
 	if g.kind == simcore.CacheAware {
-		g.tree.record(r.Blocks, to)
+		g.tree.record(r, to)
 	}
 	g.engines.Submit(to, r, a)
 }
@@ -159,31 +171,40 @@ func (g *Gateway) Done(o *replica.Outcome) {
 	g.endAttempt(o, a)
 }
 
-// NextTimeout returns when the first client at the gateway gives up, or infinity.
+// NextTimeout returns when the first attempt at the gateway expires, or infinity.
 func (g *Gateway) NextTimeout() float64 {
-	if g.held.len() == 0 {
-		return math.Inf(1)
-	}
-	return g.held.head().At + g.config.Timeout
+	_, at := g.held.nextExpiry()
+	return at
 }
 
-// Expire drops the held attempts whose clients have given up.
+// Expire drops the held attempts whose clients have given up, or that have outlived the TTL.
 func (g *Gateway) Expire() {
-	for g.NextTimeout() <= g.clock.Now {
-		r := g.held.pop()
-		g.drop(&r.Request, r.attempt, replica.TimedOut)
+	for g.held.count > 0 {
+		first, at := g.held.nextExpiry()
+		if at > g.clock.Now {
+			return
+		}
+		if r := g.held.pop(first); first.expiry == replica.Rejected {
+			g.refuse(&r.Request, r.attempt)
+		} else {
+			g.drop(&r.Request, r.attempt, first.expiry)
+		}
 	}
 }
 
 // Dispatch sends held attempts on, for as long as a replica can take them.
 func (g *Gateway) Dispatch() {
 	g.Expire()
-	for g.held.len() > 0 {
-		to := g.choose(&g.held.head().Request, g.pool.ReplicaCap, g.pool.Clock.Now)
+	for g.held.count > 0 {
+		next := g.held.next()
+		if g.holds(next.band) {
+			return
+		}
+		to := g.choose(&next.head().Request, g.pool.ReplicaCap, g.pool.Clock.Now)
 		if to == nil {
 			return
 		}
-		r := g.held.pop()
+		r := g.held.pop(next)
 		g.dispatch(to, &r.Request, r.attempt)
 	}
 }

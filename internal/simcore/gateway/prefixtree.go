@@ -21,17 +21,17 @@ type sentRun struct {
 }
 
 // match returns the ready replica that was sent the longest start of a prompt.
-func (t *prefixTree) match(blocks []request.Block) (e *Endpoint, tokens int) {
-	e, tokens, known := t.newer.match(blocks, 0)
-	if older, further, _ := t.older.match(blocks, known); older != nil {
+func (t *prefixTree) match(r *request.Request) (e *Endpoint, tokens int) {
+	e, tokens, known := t.newer.match(r, 0)
+	if older, further, _ := t.older.match(r, known); older != nil {
 		return older, further
 	}
 	return e, tokens
 }
 
 // match ignores matches of up to some tokens, and also returns how many tokens of the prompt it knows of.
-func (g generation) match(blocks []request.Block, beyond int) (e *Endpoint, tokens, known int) {
-	w := request.Walk{Rest: blocks}
+func (g generation) match(r *request.Request, beyond int) (e *Endpoint, tokens, known int) {
+	w := r.Walk()
 	for len(w.Rest) > 0 {
 		run, found := g[w.Key()]
 		if !found {
@@ -49,7 +49,7 @@ func (g generation) match(blocks []request.Block, beyond int) (e *Endpoint, toke
 	return e, tokens, w.Tokens
 }
 
-func (t *prefixTree) record(blocks []request.Block, to *Endpoint) {
+func (t *prefixTree) record(r *request.Request, to *Endpoint) {
 	if t.newer == nil {
 		t.newer, t.older = generation{}, generation{}
 	} else if t.tokens > treeTokens {
@@ -57,7 +57,7 @@ func (t *prefixTree) record(blocks []request.Block, to *Endpoint) {
 		t.tokens = 0
 		clear(t.newer)
 	}
-	w := request.Walk{Rest: blocks}
+	w := r.Walk()
 	for len(w.Rest) > 0 {
 		key := w.Key()
 		run, found := t.newer[key]

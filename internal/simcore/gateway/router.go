@@ -17,6 +17,9 @@ import (
 type Endpoint struct {
 	*replica.Replica
 	Life *pool.Replica
+
+	removed    bool // from the ready
+	saturation bounds
 }
 
 // Router chooses a replica for each request. It never sees output lengths.
@@ -31,6 +34,8 @@ type Router struct {
 	rng   *rand.Rand
 	rule  simcore.CacheRule
 	tree  prefixTree
+
+	detector *detector // nil without flow control
 }
 
 func newRouter(c *simcore.Config) Router {
@@ -39,6 +44,8 @@ func newRouter(c *simcore.Config) Router {
 		loads: event.NewTournament(),
 		rng:   event.Routing.Rand(c.Seed),
 		rule:  cmp.Or(c.Gateway.Cache, simcore.DefaultCacheRule()),
+
+		detector: newDetector(c.Gateway.Flow),
 	}
 }
 
@@ -58,6 +65,10 @@ func (t *Router) Add(e *Endpoint) {
 func (t *Router) Remove(e *Endpoint) {
 	t.Ready = list.Remove(t.Ready, e)
 	t.loads.Set(e.Life.Slot, event.Absent)
+	e.removed = true
+	if t.detector != nil {
+		t.detector.set(e, bounds{})
+	}
 }
 
 // SetLoad must be told whenever a ready replica's load changes.
@@ -189,7 +200,7 @@ func (t *Router) byCache(r *request.Request, fewest int) *Endpoint {
 	if most-fewest > t.rule.BalanceCount && float64(most) > float64(fewest)*t.rule.BalanceRatio {
 		return least
 	}
-	if e, tokens := t.tree.match(r.Blocks); e != nil && float64(tokens) > t.rule.Threshold*float64(r.Input) {
+	if e, tokens := t.tree.match(r); e != nil && float64(tokens) > t.rule.Threshold*float64(r.Input) {
 		return e
 	}
 	return least

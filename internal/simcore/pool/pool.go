@@ -92,6 +92,7 @@ func New(config simcore.Config, clock *event.Clock, nodes *cluster.Cluster) (*Po
 		autoscaler: autoscaler{Scaler: scaler},
 	}
 	p.Time.KeepChanges = config.KeepChanges
+	p.Requests.SetClasses(config.Classes, clock.Span)
 	if proxy, ok := scaler.(proxy); ok {
 		p.limitTo(proxy.ProxyLimits())
 	}
@@ -160,6 +161,7 @@ func (p *Pool) Progress() simcore.Progress {
 		Missed:        p.Requests.Missed,
 		WorstHour:     p.Requests.WorstHour,
 		BilledSeconds: p.Time.BilledBy(p.Clock.Now),
+		Classes:       p.Requests.ClassProgress(),
 	}
 }
 

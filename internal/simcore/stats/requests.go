@@ -1,6 +1,9 @@
 package stats
 
-import "github.com/surgeplan/surgeplan/internal/simcore/replica"
+import (
+	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/simcore/replica"
+)
 
 const (
 	hour = 3600
@@ -26,7 +29,8 @@ type RequestLedger struct {
 	openHour    int        // earlier hours have had all their arrivals
 	worstHourAt int        // -1 until an hour counts
 
-	detail *detail // nil in a brief run
+	classes []classLedger
+	detail  *detail // nil in a brief run
 }
 
 // detail is what a search does not need.
@@ -69,6 +73,9 @@ func (l *RequestLedger) Admit(o *replica.Outcome) {
 
 // End books a request's last attempt, whose At is when the first was sent.
 func (l *RequestLedger) End(o *replica.Outcome) {
+	if l.classes != nil {
+		l.endInClass(o)
+	}
 	switch o.Status {
 	case replica.TooLarge:
 		l.TooLarge++
@@ -118,7 +125,10 @@ func (l *RequestLedger) complete(o *replica.Outcome) bool {
 }
 
 // Overflow books a request that the API took, which is taken to answer at once.
-func (l *RequestLedger) Overflow(firstSent, now float64, input, output int) {
+func (l *RequestLedger) Overflow(r *request.Request, firstSent, now float64) {
+	if l.classes != nil {
+		l.judgeAs(r).Overflow(r, firstSent, now)
+	}
 	l.Completed++
 	l.Overflowed++
 	lateTTFT, lateEndToEnd := now-firstSent > l.slo.TTFT, l.slo.LateEndToEnd(now-firstSent)
@@ -131,7 +141,7 @@ func (l *RequestLedger) Overflow(firstSent, now float64, input, output int) {
 	if lateTTFT || lateEndToEnd {
 		l.Miss(firstSent, 1)
 	} else {
-		l.good.Add(input, output)
+		l.good.Add(r.Input, max(r.Output, 1))
 	}
 }
 
@@ -165,7 +175,7 @@ func (l *RequestLedger) judgeHour(index int) {
 // Report fills in the ledger's part of a result.
 func (l *RequestLedger) Report(r *Result) {
 	l.judgeHour(l.openHour)
-	r.Requests = l.Requests
+	r.Requests, r.Classes = l.Requests, l.reportClasses()
 	r.InputTokens, r.CachedTokens = l.input, l.cached
 	r.GoodInput, r.GoodTokens = l.good.Input, l.good.Output
 	r.WorstHour = l.WorstHour

@@ -6,6 +6,7 @@ package stats
 type Result struct {
 	Span     float64
 	Requests Requests
+	Classes  []ClassResult // nil if it has none
 	Seconds  ReplicaSeconds
 	// Levels[n] is the seconds of the span in which n replicas were starting, ready or draining.
 	Levels []float64
@@ -175,4 +176,6 @@ type Capacity struct {
 	Alone Requests
 	// AloneTTFT and AloneTPOT are limits that the attained share of them would each keep.
 	AloneTTFT, AloneTPOT float64
+	// Classes has those three for each class, if there are classes.
+	Classes []Capacity
 }

@@ -36,7 +36,11 @@ func (s *SLO) LateEndToEnd(seconds float64) bool {
 }
 
 // Meets reports whether the run kept an SLO with the limits that it was run with.
+// A run with classes must keep each one's own SLO instead.
 func (r *Result) Meets(slo SLO) bool {
+	if r.Classes != nil {
+		return r.meetsClasses()
+	}
 	return slo.Allows(r.Requests.Missed, r.Requests.Offered) && slo.AllowsHour(r.WorstHour) &&
 		(slo.EndToEnd == 0 || r.KeepsUp())
 }
