@@ -17,6 +17,14 @@ type Cluster struct {
 	Spot      Spot
 	Rollouts  Rollouts
 	Failures  []Failure
+	Share     *Share // nil unless the pool competes with others for a quota of GPUs
+}
+
+// Share is a pool's place among those that run under one quota. Either all the pools of a run have one, or none has.
+type Share struct {
+	Quota    map[string]int // the most GPUs of each type, in lower case; the same for all. Other types have no limit.
+	Tenant   int            // tells the pool's workload from the others
+	Priority int            // a pending replica preempts those of a lower one
 }
 
 // Nodes is how machines are rented. A node is billed whole, from when it is asked for.

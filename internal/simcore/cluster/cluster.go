@@ -17,6 +17,7 @@ type Cluster struct {
 	clock   *event.Clock
 	spec    simcore.Nodes
 	tenants []*Tenant
+	quota   *quota // of GPUs, which other clusters may share; nil for none
 
 	rented      []*node // oldest first
 	schedulable []*node // those that are not closed and have a free GPU
@@ -74,9 +75,14 @@ func (c *Cluster) stockedOut() bool {
 	return slices.ContainsFunc(c.spec.StockOuts, func(s simcore.Stretch) bool { return s.From <= now && now < s.To })
 }
 
+// allowsNode reports whether the cluster's own limit on nodes leaves room for one of a tenant's.
+func (c *Cluster) allowsNode(t *Tenant) bool {
+	return c.spec.Quota == 0 || c.quotaUsed+t.quotaPerNode <= c.spec.Quota
+}
+
 // rentNew returns nil if the quota or the market does not allow another node.
 func (c *Cluster) rentNew(t *Tenant) *node {
-	if c.spec.Quota > 0 && c.quotaUsed+t.quotaPerNode > c.spec.Quota {
+	if !c.allowsNode(t) || !c.quota.admits(t.nodeGPUs) {
 		return nil
 	}
 	n := &node{owner: t, gpus: t.nodeGPUs, upAt: unbooted}
@@ -94,6 +100,7 @@ func (c *Cluster) rent(n *node) {
 	n.strandedUntil = min(c.clock.Now, c.clock.Span)
 	c.rented = append(c.rented, n)
 	c.schedulable = append(c.schedulable, n)
+	c.quota.hold(n.gpus)
 	c.bill(n, 1)
 }
 
@@ -131,6 +138,7 @@ func (c *Cluster) release(n *node) {
 	c.close(n)
 	n.released = true
 	c.rented = list.Remove(c.rented, n)
+	c.quota.hold(-n.gpus)
 	life := c.clock.Now - n.rentedAt
 	if n.standby {
 		n.owner.addStandby(n.warmFor)
@@ -151,8 +159,13 @@ func (c *Cluster) billedLife(life float64) float64 {
 	return life
 }
 
-// retryPending lets the pools that wait for a node try again, in the order that they joined.
+// retryPending lets the pools that wait for a node try again. Without a quota of GPUs, they do in the order that
+// they joined.
 func (c *Cluster) retryPending() {
+	if c.quota != nil {
+		c.quota.retryPending()
+		return
+	}
 	for _, t := range c.tenants {
 		if t.ledger.Pending() > 0 {
 			c.clock.At(c.clock.Now, t.pool.Reconcile)

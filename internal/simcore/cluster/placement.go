@@ -13,6 +13,7 @@ type Placement struct {
 	tenant  *Tenant
 	node    *node
 	replica Replica
+	leaving bool
 }
 
 // ColdStart returns what a full cold start comes to on this node: without the phases that are cached,
@@ -56,7 +57,10 @@ func (p *Placement) Neighbours() int { return p.node.activeGPUs - p.tenant.repli
 func (p *Placement) Room() int { return (p.node.gpus - p.node.activeGPUs) / p.tenant.replicaGPUs }
 
 // Deactivate notes that the replica is on its way out. It holds its GPUs until Vacate.
-func (p *Placement) Deactivate() { p.node.activeGPUs -= p.tenant.replicaGPUs }
+func (p *Placement) Deactivate() {
+	p.leaving = true
+	p.node.activeGPUs -= p.tenant.replicaGPUs
+}
 
 // Vacate frees the replica's GPUs.
 func (p *Placement) Vacate() {

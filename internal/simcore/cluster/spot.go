@@ -49,11 +49,15 @@ func (c *Cluster) openMarket(spot simcore.Spot, seed uint64) {
 	}
 }
 
+func (c *Cluster) hasSpot() bool {
+	return c.market.spotNodes < c.market.available && c.clock.Now >= c.market.outageUntil
+}
+
 // chooseMarket makes a new node spot or on demand, and reports whether it can be had.
 func (c *Cluster) chooseMarket(n *node) bool {
 	m := &c.market
 	if m.wantsSpot(1) {
-		n.spot = m.spotNodes < m.available && c.clock.Now >= m.outageUntil
+		n.spot = c.hasSpot()
 		n.onDemandFallback = !n.spot
 	}
 	if n.onDemandFallback && m.NoFallback {

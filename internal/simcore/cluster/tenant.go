@@ -38,6 +38,11 @@ type Tenant struct {
 	standbySkips simcore.Phases
 	standby      []*node // those not in use
 	storeWarm    bool    // the shared store has the current version
+
+	// These matter under a quota of GPUs.
+	id, priority int
+	waitingSince float64 // for its pending replicas
+	promised     bool    // replicas are leaving to make room for some of those
 }
 
 // Join adds a pool to the cluster. Its nodes are billed to the ledger, and their losses counted in use.
@@ -51,6 +56,10 @@ func (c *Cluster) Join(pool Pool, config *simcore.Config, ledger *stats.TimeLedg
 		t.addStandby([]*Tenant{t})
 	}
 	c.tenants = append(c.tenants, t)
+	if share := config.Cluster.Share; share != nil && c.quota != nil {
+		t.id, t.priority = share.Tenant, share.Priority
+		c.quota.tenants = append(c.quota.tenants, t)
+	}
 	return t
 }
 
@@ -69,14 +78,26 @@ func (t *Tenant) rentStandby() *node {
 
 // Place finds room for a replica: on a rented node, a standby node or a new one. It returns nil if there is none.
 func (t *Tenant) Place(r Replica) *Placement {
-	n := t.bestRented()
-	if n == nil && len(t.standby) > 0 {
-		n = t.rentStandby()
-	}
-	if n == nil && !t.cluster.stockedOut() {
-		n = t.cluster.rentNew(t)
+	n := t.findNode()
+	if n == nil {
+		t.cluster.quota.refuse(t)
 	}
 	return t.occupy(n, r)
+}
+
+func (t *Tenant) findNode() *node {
+	c := t.cluster
+	if c.quota.keptForAnother(t) {
+		return nil
+	}
+	n := t.bestRented()
+	if n == nil && len(t.standby) > 0 && c.quota.admits(t.nodeGPUs) {
+		n = t.rentStandby()
+	}
+	if n == nil && !c.stockedOut() {
+		n = c.rentNew(t)
+	}
+	return n
 }
 
 // PlaceInitial is Place for a replica that the run opens with. Its node is already up, so no stock-out stops it.
@@ -105,10 +126,10 @@ func (t *Tenant) bestRented() (best *node) {
 	return best
 }
 
-// fits keeps a tenant to nodes of the size that it rents itself, and off other tenants' standby nodes.
-func (t *Tenant) fits(n *node) bool {
-	return n.gpus == t.nodeGPUs && n.usedGPUs+t.replicaGPUs <= n.gpus && (!n.standby || n.owner == t)
-}
+func (t *Tenant) fits(n *node) bool { return t.mayUse(n) && n.usedGPUs+t.replicaGPUs <= n.gpus }
+
+// mayUse keeps a tenant to nodes of the size that it rents itself, and off other tenants' standby nodes.
+func (t *Tenant) mayUse(n *node) bool { return n.gpus == t.nodeGPUs && (!n.standby || n.owner == t) }
 
 func (t *Tenant) occupy(n *node, r Replica) *Placement {
 	if n == nil {

@@ -28,6 +28,7 @@ type Pool struct {
 type Results struct {
 	Pools    []*stats.Result             // in the order given
 	Clusters map[string]stats.ClusterUse // by type of GPU, in lower case
+	Sharing  map[string]stats.Sharing    // likewise, for pools that have a Share
 }
 
 // Run replays traffic that arrives within a span through one pool.
@@ -44,6 +45,7 @@ func Run(config simcore.Config, traffic Source, span float64) (*stats.Result, er
 //
 // Pools whose profiles name the same GPU share nodes and their quota, so they must agree on the cluster's Nodes, Spot
 // and Failures. The first one's seed draws the spot losses. When several want a node, the earlier pool gets it.
+// Pools that have a simcore.Share may disagree, and get nodes by their priorities.
 // Each pool is billed for the GPUs that its replicas hold, and a node's free GPUs go to its oldest replica's pool.
 func RunPools(pools []Pool, span float64) (*Results, error) {
 	configs := make([]simcore.Config, len(pools))

@@ -1,39 +1,31 @@
 package exact
 
 import (
-	"fmt"
 	"math"
-	"reflect"
-	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/cluster"
 	"github.com/surgeplan/surgeplan/internal/simcore/event"
 	"github.com/surgeplan/surgeplan/internal/simcore/pool"
 	"github.com/surgeplan/surgeplan/internal/simcore/replica"
-	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 )
 
 // simulation is the pools of one run.
 type simulation struct {
-	clock    *event.Clock
-	clusters map[string]*cluster.Cluster // by type of GPU
-	pools    []*backend
+	clock *event.Clock
+	site  *cluster.Site
+	pools []*backend
 }
 
 func newSimulation(configs []simcore.Config, span float64) (*simulation, error) {
-	s := &simulation{clock: &event.Clock{Span: span}, clusters: map[string]*cluster.Cluster{}}
-	settings := map[string]*simcore.Cluster{}
+	s := &simulation{clock: &event.Clock{Span: span}}
+	s.site = cluster.NewSite(s.clock)
 	for _, c := range configs {
-		gpu := strings.ToLower(c.Profile.GPU)
-		if settings[gpu] == nil {
-			settings[gpu] = &c.Cluster
-			s.clusters[gpu] = cluster.New(s.clock, &c.Cluster, c.Seed)
-		} else if !sameNodes(settings[gpu], &c.Cluster) {
-			return nil, fmt.Errorf("sim: pools on %q GPUs share a cluster, "+
-				"so need the same nodes, spot and failures", gpu)
+		nodes, err := s.site.For(&c)
+		if err != nil {
+			return nil, err
 		}
-		p, err := pool.New(c, s.clock, s.clusters[gpu])
+		p, err := pool.New(c, s.clock, nodes)
 		if err != nil {
 			return nil, err
 		}
@@ -43,10 +35,6 @@ func newSimulation(configs []simcore.Config, span float64) (*simulation, error) 
 		b.pool.Open(b)
 	}
 	return s, nil
-}
-
-func sameNodes(a, b *simcore.Cluster) bool {
-	return reflect.DeepEqual([]any{a.Nodes, a.Spot, a.Failures}, []any{b.Nodes, b.Spot, b.Failures})
 }
 
 // runUntil handles everything that comes before an arrival. A step boundary at
@@ -118,10 +106,8 @@ func (s *simulation) finish() *Results {
 	s.runUntil(math.MaxFloat64)
 	clock.Now = max(clock.Now, clock.Span)
 
-	results := &Results{Clusters: map[string]stats.ClusterUse{}}
-	for gpu, nodes := range s.clusters {
-		results.Clusters[gpu] = nodes.Close()
-	}
+	results := &Results{}
+	results.Clusters, results.Sharing = s.site.Close()
 	for _, b := range s.pools {
 		results.Pools = append(results.Pools, b.close())
 	}
