@@ -14,10 +14,6 @@ import (
 // Past denseBins, a noisy line of demand would hide the fleet behind it.
 const denseBins = 600
 
-// A line is drawn strokePoints at a time,
-// since the PNG rasteriser takes time in the square of a jagged path's length.
-const strokePoints = 100
-
 // Timeline is a fleet against its demand, all in replicas, in bins of Step seconds.
 type Timeline struct {
 	Heading
@@ -50,29 +46,11 @@ func (t Timeline) Draw() (Images, error) {
 	if len(t.Spikes) > 0 {
 		keys = append(keys, swatch("spike", spikeShade))
 	}
-	p.Add(layer(func(c draw.Canvas, x, _ func(float64) vg.Length) {
-		for _, s := range t.Spikes {
-			left, right := x(s[0]/unit), x(min(s[1], t.Span)/unit)
-			c.FillPolygon(spikeShade, box(left, c.Min.Y, max(right, left+0.5), c.Max.Y))
-		}
-	}), grid(nil, faint), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
-		steps := func(values []float64) (points []vg.Point) {
-			for i, value := range values {
-				if i > 0 && value == values[i-1] {
-					points = points[:len(points)-1]
-				} else {
-					points = append(points, vg.Point{X: x(float64(i) * t.Step / unit), Y: y(value)})
-				}
-				points = append(points, vg.Point{X: x(min(t.Span, float64(i+1)*t.Step) / unit), Y: y(value)})
-			}
-			return points
-		}
-		floor := []vg.Point{{X: c.Max.X, Y: y(0)}, {X: c.Min.X, Y: y(0)}}
-		c.FillPolygon(grey, append(steps(t.Billed), floor...))
-		c.FillPolygon(ready, append(steps(t.Ready), floor...))
-		for points := steps(t.Demand); len(points) > 1; points = points[min(strokePoints, len(points))-1:] {
-			c.StrokeLines(demand, points[:min(strokePoints, len(points))])
-		}
+	p.Add(shades(t.Spikes, t.Span, unit), grid(nil, faint), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
+		b := bins{step: t.Step, span: t.Span, unit: unit, x: x, y: y}
+		b.fill(c, grey, t.Billed)
+		b.fill(c, ready, t.Ready)
+		b.stroke(c, demand, t.Demand)
 	}))
 	p.X.Min, p.X.Max = 0, t.Span/unit
 	p.Y.Min, p.Y.Max = 0, 1.08*max(1, slices.Max(slices.Concat(t.Billed, t.Demand)))
