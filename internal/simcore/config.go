@@ -44,6 +44,8 @@ type Config struct {
 	// Classes, if set, replaces Timeout and SLO with those of each request's class.
 	Classes []stats.Class
 
+	Role Role // Whole, unless it is one of the two pools of a split deployment
+
 	// The zero values of these give queues without a bound at the replicas, clients that never
 	// retry, and nodes the size of a replica that are always there.
 	Gateway  Gateway

@@ -37,6 +37,7 @@ type Common struct {
 	StandbyPrice      float64 // for a GPU-hour
 	Fleet             *fleet.Fleet
 	Limits            Limits
+	Role              simcore.Role   // of the pool that it sizes
 	ownFleet          map[string]any // as the strategy wrote it
 }
 
@@ -116,6 +117,8 @@ type Env struct {
 	Generated bool // the traffic does not come from a file
 	Profile   *model.Profile
 	ColdStart float64
+	Role      simcore.Role
+	Pools     []Env // those of both pools of a split engine
 
 	// Demand is the replicas that each minute needs at the sustained rate.
 	// A controller that looks at it knows the future, and must say so or be a reference.

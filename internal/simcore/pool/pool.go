@@ -36,6 +36,7 @@ type Backend interface {
 type Pool struct {
 	Config simcore.Config // with the default timeout filled in, and any proxy's limit in the profile
 	Clock  *event.Clock
+	Peer   *Pool // the other pool of a split deployment, or nil
 
 	Requests *stats.RequestLedger // kept by the backend
 	Time     *stats.TimeLedger
