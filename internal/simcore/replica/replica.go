@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/surgeplan/surgeplan/internal/request"
-	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/internal/simcore/replica/internal/prefix"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -24,6 +23,11 @@ const (
 	TimedOut         // the client gave up before the first token
 	Killed           // its replica was stopped
 	Rejected         // a queue was full
+
+	// These two end one half of a split request, and say nothing of the request as a whole.
+
+	HandedOver // its prompt was prefilled, and has been released
+	Cancelled
 )
 
 // Outcome is a request that has ended. Its lengths are at least 1.
@@ -42,12 +46,16 @@ type Outcome struct {
 // sequence is a request inside the replica.
 type sequence struct {
 	Outcome
-	emitted  int // output tokens, as of its latest admission or prefill
-	computed int // tokens of its prompt done, while it prefills
-	shared   int // tokens in its blocks
-	extra    int // KV tokens that it holds in states and windows, all from its admission
-	order    int // rises with each admission
+	emitted  int     // output tokens, as of its latest admission or prefill
+	computed int     // tokens of its prompt done, while it prefills
+	earlier  int     // those of them that were done before its latest step
+	shared   int     // tokens in its blocks
+	extra    int     // KV tokens that it holds in states and windows, all from its admission
+	order    int     // rises with each admission
+	deadline float64 // for its first token
 	next     *sequence
+
+	standing // only on a replica that has a line
 }
 
 // prompt is what must be prefilled: after a preemption, that includes the output so far.
@@ -72,11 +80,12 @@ type Observer interface {
 // Replica is driven from outside: call Advance whenever the time reaches Next.
 type Replica struct {
 	Observer Observer // optional
+	Handover Handover // needed for split requests
 
-	features           serving.Features
 	cost               stepCost
 	rules              model.Scheduler
 	slots, budget      int
+	stride             int // the tokens of budget and memory that a running request takes in a step
 	capacity           int
 	limits             model.Limits
 	maxInput, maxTotal int
@@ -94,7 +103,8 @@ type Replica struct {
 	load        int
 	used        int // KV tokens held or reserved
 	context     int // K: prompt and output tokens of the running
-	decodes     int // steps so far that decoded
+	decodes     int // the tokens that a request would have gained from all the decode steps so far
+	constrained int // of the running
 	admissions  int
 	admitted    int64 // prompt tokens
 	emitted     int64
@@ -103,20 +113,16 @@ type Replica struct {
 	run  decodeRun
 	next float64
 	work Work // for the Observer
+
+	optional
 }
 
 // New returns an idle replica that reports each request's end to done, which must
 // neither keep the Outcome nor call the replica. timeout may be infinite.
 func New(p *model.Profile, timeout float64, done func(*Outcome)) *Replica {
-	return NewWith(p, serving.Features{}, timeout, done)
-}
-
-// NewWith is New for an engine with optional features.
-func NewWith(p *model.Profile, f serving.Features, timeout float64, done func(*Outcome)) *Replica {
 	r := &Replica{
-		features: f,
-		cost:     newStepCost(&p.Step), rules: p.Scheduler, timeout: timeout, done: done, next: math.Inf(1),
-		slots: min(p.Limits.MaxSequences, p.Limits.MaxBatchTokens), budget: p.Limits.MaxBatchTokens,
+		cost: newStepCost(&p.Step), rules: p.Scheduler, timeout: timeout, done: done, next: math.Inf(1),
+		slots: min(p.Limits.MaxSequences, p.Limits.MaxBatchTokens), budget: p.Limits.MaxBatchTokens, stride: 1,
 		capacity: p.Limits.KVTokens, limits: p.Limits,
 	}
 	r.maxInput, r.maxTotal = p.LargestRequest()
@@ -126,12 +132,12 @@ func NewWith(p *model.Profile, f serving.Features, timeout float64, done func(*O
 // Next returns when the replica's state next changes; infinity if it is idle.
 func (r *Replica) Next() float64 { return r.next }
 
-// Load returns the requests running or waiting.
+// Load returns the requests running, waiting or pinned.
 func (r *Replica) Load() int { return r.load }
 
 // Waiting returns the requests that are not in the batch.
 func (r *Replica) Waiting() int {
-	waiting := r.load - len(r.running) - len(r.prefilled)
+	waiting := r.load - len(r.running) - len(r.prefilled) - r.pinned
 	if r.partial != nil {
 		waiting--
 	}
@@ -150,20 +156,28 @@ func (r *Replica) PromptTokens() (tokens int) {
 	for s := r.waiting.head; s != nil; s = s.next {
 		tokens += r.uncached(s)
 	}
+	for s := range r.outsideBatch {
+		tokens += r.uncached(s)
+	}
 	return tokens
 }
 
 // uncached is what PromptTokens counts of one request.
 func (r *Replica) uncached(s *sequence) int {
 	switch {
-	case s.emitted > 0:
+	case s.emitted > 0 || s.role == decodeHalf || s.stage == pinned:
 		return 0
 	case s.Admitted || s.shared == 0:
 		return s.Input - s.Cached
 	}
+	return max(s.Input-r.Cached(&s.Request), 1)
+}
+
+// Cached returns the tokens of a prompt that are in the GPU's prefix cache.
+func (r *Replica) Cached(request *request.Request) int {
 	r.cache.Trim(r.capacity - r.used)
-	cached, _ := r.cache.Match(s.Blocks)
-	return max(s.Input-cached, 1)
+	cached, _ := r.cache.Match(request.Walk())
+	return cached
 }
 
 // MemoryShare returns the share of KV memory that requests hold at a time that is not past Next.
@@ -178,7 +192,7 @@ func (r *Replica) MemoryShare(now float64) float64 {
 // Held returns the KV tokens held or reserved once the current work is done.
 func (r *Replica) Held() int {
 	if r.grows() {
-		return r.used + max(r.run.steps-1, 0)*r.run.batch
+		return r.used + r.gained(max(r.run.steps-1, 0))*r.run.batch
 	}
 	return r.used
 }
@@ -194,14 +208,18 @@ func (r *Replica) Emitted(now float64) int64 {
 	if r.run.steps < 2 {
 		return r.emitted
 	}
-	return r.emitted + int64(r.run.batch*r.run.stepsBefore(now))
+	return r.emitted + int64(r.run.batch*r.gained(r.stepsBefore(now)))
 }
 
 // Submit hands over a request at a time that is not past Next.
-func (r *Replica) Submit(request *request.Request, now float64) { r.SubmitTagged(request, nil, now) }
+func (r *Replica) Submit(request *request.Request, now float64) { r.submit(request, nil, whole, now) }
 
 // SubmitTagged is Submit with a value that comes back in the Outcome.
 func (r *Replica) SubmitTagged(request *request.Request, tag any, now float64) {
+	r.submit(request, tag, whole, now)
+}
+
+func (r *Replica) submit(request *request.Request, tag any, part role, now float64) Ticket {
 	s := r.spare
 	if s == nil {
 		s = new(sequence)
@@ -213,10 +231,14 @@ func (r *Replica) SubmitTagged(request *request.Request, tag any, now float64) {
 	s.Input, s.Output = max(request.Input, 1), max(request.Output, 1)
 	s.Priority, s.Adapter, s.Class, s.Constrained = request.Priority, request.Adapter, request.Class, request.Constrained
 	s.Tag = tag
+	s.deadline = s.At + r.timeout
+	if part != whole {
+		r.assign(s, part)
+	}
 	r.load++
 	if s.Input > r.maxInput || s.Input+s.Output > r.maxTotal {
 		r.end(s, TooLarge)
-		return
+		return Ticket{}
 	}
 	s.extra = r.limits.ExtraTokens(s.Input + s.Output)
 	if r.rules.NoPrefixCache {
@@ -224,6 +246,9 @@ func (r *Replica) SubmitTagged(request *request.Request, tag any, now float64) {
 	}
 	for _, b := range s.Blocks {
 		s.shared += b.Tokens
+	}
+	if r.line != nil {
+		return r.join(s, now)
 	}
 	first := r.waiting.head == nil
 	r.waiting.push(s)
@@ -233,13 +258,36 @@ func (r *Replica) SubmitTagged(request *request.Request, tag any, now float64) {
 	case first:
 		r.CutRun(now)
 	}
+	return Ticket{}
 }
 
 // CutRun ends the current run of decode steps at the first boundary from a time on.
 func (r *Replica) CutRun(at float64) {
-	if r.run.steps > 1 && at < r.next {
+	switch {
+	case r.run.steps < 2 || at >= r.next:
+	case r.drafts == nil:
 		r.run.steps, r.next = r.run.stepsUntil(at)
+	default:
+		r.run.steps, r.next = r.drafts.stepsUntil(&r.run, at)
 	}
+}
+
+// stepsBefore returns how many steps of the current run have ended before a time.
+func (r *Replica) stepsBefore(at float64) (steps int) {
+	if r.drafts == nil {
+		steps, _ = r.run.stepsUntil(at)
+	} else {
+		steps, _ = r.drafts.stepsUntil(&r.run, at)
+	}
+	return steps - 1
+}
+
+// gained returns the tokens that each running request gains in the first steps of the current run.
+func (r *Replica) gained(steps int) int {
+	if r.drafts == nil {
+		return steps
+	}
+	return r.drafts.gained(steps)
 }
 
 // Advance completes the steps that end at Next, and starts the following ones.
@@ -258,7 +306,7 @@ func (r *Replica) Arrive(request *request.Request) {
 
 // Drain runs the replica until it is idle.
 func (r *Replica) Drain() {
-	for r.load > 0 {
+	for r.load > 0 && !math.IsInf(r.next, 1) {
 		r.Advance()
 	}
 }
@@ -286,27 +334,65 @@ func (r *Replica) Finish() {
 }
 
 func (r *Replica) finishDecodes(now float64) {
-	tokens := r.run.steps * r.run.batch
-	r.decodes += r.run.steps
+	each := r.run.steps
+	if r.drafts != nil {
+		each = r.finishDrafts()
+	}
+	tokens := each * r.run.batch
+	r.decodes += each
 	r.context += tokens
 	r.emitted += int64(tokens)
 	if r.grows() {
-		r.used += tokens - r.run.batch // the first step's were taken when it was planned
+		r.used += tokens - r.run.batch*r.stride // the first step's were taken when it was planned
 	}
-	for len(r.running) > 0 && r.running[0].finish == r.decodes {
+	for len(r.running) > 0 && r.running[0].finish <= r.decodes {
+		if surplus := r.decodes - r.running[0].finish; surplus > 0 {
+			r.discardDrafts(surplus)
+		}
 		s := r.running.remove(0)
 		r.context -= s.Input + s.Output
+		if s.Constrained {
+			r.constrained--
+		}
 		r.complete(s, now)
 	}
 }
 
+// stopRunning takes a request out of the batch between two steps, before its last token.
+func (r *Replica) stopRunning(index int) *sequence {
+	left := r.running[index].finish - r.decodes
+	s := r.running.remove(index)
+	s.emitted = s.Output - left
+	r.context -= s.prompt()
+	if s.Constrained {
+		r.constrained--
+	}
+	r.release(s, s.prompt(), s.prompt())
+	return s
+}
+
+// stopPartial takes out the request whose prompt is partly done.
+func (r *Replica) stopPartial() *sequence {
+	s := r.partial
+	r.partial = nil
+	r.release(s, s.prompt()+1, s.computed)
+	return s
+}
+
 func (r *Replica) finishPrefills(now float64) {
 	for _, s := range r.prefilled {
+		if r.host != nil {
+			r.host.store(s)
+		}
 		if s.emitted == 0 {
 			s.First = now
-			if now > s.At+r.timeout+Epsilon {
+			if now > s.deadline+Epsilon {
 				r.release(s, s.Input+1, s.Input+1)
 				r.abandon(s, TimedOut)
+				continue
+			}
+			if s.role == prefillHalf {
+				r.pin(s)
 				continue
 			}
 			if r.Observer != nil {
@@ -320,6 +406,9 @@ func (r *Replica) finishPrefills(now float64) {
 			continue
 		}
 		r.context += s.prompt()
+		if s.Constrained {
+			r.constrained++
+		}
 		r.running.push(runner{finish: r.decodes + s.Output - s.emitted, order: s.order, sequence: s})
 	}
 	r.prefilled = r.prefilled[:0]
@@ -327,12 +416,10 @@ func (r *Replica) finishPrefills(now float64) {
 
 // dropExpired fails the requests whose clients have left without a first token.
 func (r *Replica) dropExpired(now float64) {
-	if s := r.partial; s != nil && s.emitted == 0 && s.At+r.timeout <= now+Epsilon {
-		r.partial = nil
-		r.release(s, s.Input+1, s.computed)
-		r.abandon(s, TimedOut)
+	if s := r.partial; s != nil && s.emitted == 0 && s.deadline <= now+Epsilon {
+		r.abandon(r.stopPartial(), TimedOut)
 	}
-	for r.waiting.head != nil && r.waiting.head.At+r.timeout <= now+Epsilon {
+	for r.waiting.head != nil && r.waiting.head.deadline <= now+Epsilon {
 		r.abandon(r.waiting.pop(), TimedOut)
 	}
 }
@@ -347,9 +434,13 @@ func (r *Replica) complete(s *sequence, now float64) {
 // Kill ends every request at a time that is not past Next. The replica takes no more.
 func (r *Replica) Kill(now float64) {
 	if r.run.steps > 1 {
-		steps := r.run.stepsBefore(now)
-		r.decodes += steps
-		r.emitted += int64(steps * r.run.batch)
+		r.run.steps = r.stepsBefore(now)
+		each := r.run.steps
+		if r.drafts != nil {
+			each = r.finishDrafts()
+		}
+		r.decodes += each
+		r.emitted += int64(each * r.run.batch)
 	}
 	for _, running := range r.running {
 		s := running.sequence
@@ -367,15 +458,21 @@ func (r *Replica) Kill(now float64) {
 			r.abandon(q.pop(), Killed)
 		}
 	}
+	for s := range r.outsideBatch {
+		r.abandon(s, Killed)
+	}
 	r.running, r.prefilled, r.partial, r.preempted = nil, nil, nil, nil
-	r.used, r.context = 0, 0
+	r.optional = optional{counts: r.counts}
+	r.used, r.context, r.constrained = 0, 0, 0
 	r.cache = prefix.Cache{}
 	r.run = decodeRun{}
 	r.next = math.Inf(1)
 }
 
 func (r *Replica) abandon(s *sequence, status Status) {
-	s.Prefilled = max(0, min(s.computed, s.Input)-s.Cached)
+	if s.role != decodeHalf {
+		s.Prefilled = max(0, min(s.computed, s.Input)-s.Cached)
+	}
 	s.Emitted = s.emitted
 	r.end(s, status)
 }
@@ -383,6 +480,7 @@ func (r *Replica) abandon(s *sequence, status Status) {
 func (r *Replica) end(s *sequence, status Status) {
 	r.load--
 	s.Status = status
+	s.serial = 0 // which voids its ticket
 	r.done(&s.Outcome)
 	s.next, r.spare = r.spare, s
 }

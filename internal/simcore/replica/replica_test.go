@@ -2,6 +2,8 @@ package replica
 
 import (
 	"container/heap"
+	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,32 +17,6 @@ import (
 )
 
 func TestMain(m *testing.M) { testkit.RunSeeded(m, 5000) }
-
-// replay returns the outcomes in the order of the requests.
-func replay(p *model.Profile, timeout float64, requests []request.Request) ([]Outcome, *Replica) {
-	out, index := make([]Outcome, len(requests)), map[*Outcome]int{}
-	submitting := 0
-	r := New(p, timeout, func(o *Outcome) {
-		if o.Status == TooLarge {
-			index[o] = submitting
-		}
-		out[index[o]] = *o
-	})
-	for i := range requests {
-		for r.Next() < requests[i].At-Epsilon {
-			r.Advance()
-		}
-		load := r.Load()
-		submitting = i
-		if r.Submit(&requests[i], requests[i].At); r.Load() > load {
-			index[&r.waiting.tail.Outcome] = i
-		}
-	}
-	for r.Load() > 0 {
-		r.Advance()
-	}
-	return out, r
-}
 
 func drawProfile(t *rapid.T) *model.Profile {
 	ms := func(label string, values ...float64) float64 { return rapid.SampledFrom(values).Draw(t, label) }
@@ -96,7 +72,7 @@ func TestPromptTokensAreThoseBeforeTheirFirstToken(t *testing.T) {
 		p, requests := drawProfile(t), drawRequests(t)
 		p.Step.PerRequestMS, p.Step.PerRequestTokenMS = 0, 0 // which come after the step
 		requests = requests[:min(len(requests), 12)]
-		outcomes := (&naive{Profile: p, timeout: math.Inf(1)}).run(requests)
+		outcomes := runNaive(plainScript(p, requests)).out
 		var gotCached, wantCached int
 		r := New(p, math.Inf(1), func(o *Outcome) { gotCached += o.Cached })
 		for i := range requests {
@@ -131,37 +107,45 @@ func TestPromptTokensLeaveOutACachedPrefix(t *testing.T) {
 }
 
 func TestEqualsNaiveReplica(t *testing.T) {
-	var preemptions int64
-	var hits, timeouts, tooLarge int
+	seen := map[string]int64{}
 	rapid.Check(t, func(t *rapid.T) {
-		p, requests := drawProfile(t), drawRequests(t)
-		timeout := rapid.SampledFrom([]float64{math.Inf(1), 0.05, 0.3, 2}).Draw(t, "timeout")
-		oracle := &naive{Profile: p, timeout: timeout}
-		want := oracle.run(requests)
-		got, r := replay(p, timeout, requests)
-		unadmitted := r.Admitted()
-		for i, w := range want {
-			if w.Admitted {
-				unadmitted -= int64(w.Input)
-			}
-			g := got[i]
-			if g.Status != w.Status || g.Cached != w.Cached || g.Admitted != w.Admitted ||
-				math.Abs(g.First-w.First) > 1e-9 || math.Abs(g.Last-w.Last) > 1e-9 {
+		s := drawScript(t)
+		oracle := runNaive(s)
+		got, r := runFast(s)
+		admitted, emitted := r.Admitted(), r.Emitted(s.killAt)
+		for i, w := range oracle.out {
+			if g := got[i]; !g.equals(&w) {
 				t.Fatalf("request %d:\n got %+v\nwant %+v", i, g, w)
 			}
-			hits += min(w.Cached, 1)
-			timeouts, tooLarge = timeouts+int(w.Status/TimedOut), tooLarge+int(w.Status%TimedOut)
+			if w.Admitted {
+				admitted -= int64(w.Input)
+			}
+			if emitted -= int64(w.Emitted); w.Status == Completed {
+				emitted -= int64(w.Output)
+			}
+			seen["hits"] += int64(min(w.Cached, 1))
+			seen[fmt.Sprint("status ", w.Status)]++
 		}
-		if r.Preemptions() != oracle.preemptions || r.used != 0 || r.context != 0 {
-			t.Fatalf("%d preemptions, want %d; %d tokens and %d of context left over", r.Preemptions(), oracle.preemptions, r.used, r.context)
+		if r.Preemptions() != oracle.preemptions {
+			t.Fatalf("%d preemptions, want %d", r.Preemptions(), oracle.preemptions)
 		}
-		if unadmitted != 0 {
-			t.Fatalf("the count of admitted tokens is off by %d", unadmitted)
+		if active, queued := r.Adapters(); r.used|r.context|r.constrained|r.Load()|r.Waiting()|r.Reserved()|active|queued != 0 {
+			t.Fatalf("something is left over: %+v", r)
 		}
-		preemptions += oracle.preemptions
+		if admitted != 0 || emitted != 0 {
+			t.Fatalf("the counts of admitted and emitted tokens are off by %d and %d", admitted, emitted)
+		}
+		if r.Counts() != oracle.counts {
+			t.Fatalf("counts %+v, want %+v", r.Counts(), oracle.counts)
+		}
+		seen["preemptions"] += oracle.preemptions
+		seen["skips"] += oracle.counts.AdapterSkips
+		seen["loads"] += oracle.counts.OffloadLoads
+		seen["drafts"] += oracle.counts.Drafts
 	})
-	if preemptions < 100 || min(hits, timeouts, tooLarge) < 100 {
-		t.Errorf("the cases are too easy: %d preemptions, %d hits, %d timeouts, %d too large", preemptions, hits, timeouts, tooLarge)
+	const kinds = 5 + 6 // all but Rejected
+	if len(seen) != kinds || slices.Min(slices.Collect(maps.Values(seen))) < 100 {
+		t.Errorf("the cases are too easy: %v", seen)
 	}
 }
 
@@ -202,7 +186,7 @@ func TestStepsOnWorkedExamples(t *testing.T) {
 		if c.change != nil {
 			c.change(&p)
 		}
-		got, _ := replay(&p, math.Inf(1), c.requests)
+		got, _ := runFast(plainScript(&p, c.requests))
 		for i, want := range c.wantMS {
 			if math.Abs(got[i].First*1000-want[0]) > 1e-6 || math.Abs(got[i].Last*1000-want[1]) > 1e-6 {
 				t.Errorf("%s: request %d has tokens from %v to %v s, want %v ms", name, i, got[i].First, got[i].Last, want)

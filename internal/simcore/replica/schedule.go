@@ -8,32 +8,46 @@ import (
 
 // Plan chooses the work that starts at the time of the last Finish: one step with prefill, or a run of decode steps.
 func (r *Replica) Plan() {
-	now := r.next
-	if r.partial == nil && r.waiting.head == nil && r.preempted == nil && r.used+len(r.running) <= r.capacity {
+	switch now := r.next; {
+	case r.line != nil:
+		r.planWithLine(now)
+	case r.partial == nil && r.waiting.head == nil && r.preempted == nil && r.hasRoom():
 		r.planDecodes(now)
-		return
+	default:
+		r.planStep(now)
 	}
+}
+
+// hasRoom reports whether every running request can have the memory for its next step.
+func (r *Replica) hasRoom() bool { return r.used+len(r.running)*r.stride <= r.capacity }
+
+func (r *Replica) planStep(now float64) (preempted bool) {
 	var work prefill
-	preempted := false
 	if r.rules.PrefillFirst {
 		work = r.prefill(r.budget, true)
 	}
-	if work.tokens == 0 {
+	if work.empty() {
 		preempted = r.makeRoom()
 		r.run.batch, r.run.context = len(r.running), r.context
 		if !r.rules.PrefillFirst {
-			work = r.prefill(r.budget-r.run.batch, !preempted)
+			work = r.prefill(r.budget-r.run.batch*r.stride, !preempted)
 		}
 	}
 	switch {
-	case work.tokens > 0:
-		r.run.steps, r.run.start, r.run.prefill = 1, now, work
-		r.next = now + r.cost.withPrefill(r.run.batch, r.run.context, work)
+	case !work.empty():
+		run := &r.run
+		run.steps, run.start, run.prefill = 1, now, work
+		run.first = r.cost.withPrefill(run.batch, run.context, work)
+		if r.addsCost {
+			r.addCost(run)
+		}
+		r.next = run.start + run.first
 	case r.run.batch > 0:
 		r.startRun(now, preempted)
 	default:
 		r.next = math.Inf(1)
 	}
+	return preempted
 }
 
 // planDecodes is Plan in its commonest case, with no prompt to prefill and no need to preempt.
@@ -45,7 +59,7 @@ func (r *Replica) planDecodes(now float64) {
 		return
 	}
 	if r.grows() {
-		r.used += batch
+		r.used += batch * r.stride
 	}
 	r.startRun(now, false)
 }
@@ -64,9 +78,17 @@ func (r *Replica) startRun(now float64, preempted bool) {
 	run.steps, run.start = steps, now
 	run.first = r.cost.decode(run.batch, run.context)
 	run.rise = r.cost.perKV * float64(run.batch)
-	r.next = run.end(steps)
+	if r.addsCost {
+		r.addCost(run)
+	}
+	if r.drafts == nil {
+		r.next = run.end(steps)
+	} else {
+		run.steps = r.drafts.stepsFor(steps) // they were counted at one token each
+		r.next = r.drafts.end(run, run.steps)
+	}
 	if r.waiting.head != nil {
-		r.CutRun(r.waiting.head.At + r.timeout)
+		r.CutRun(r.waiting.head.deadline)
 	}
 }
 
@@ -74,8 +96,14 @@ func (r *Replica) startRun(now float64, preempted bool) {
 func (r *Replica) prefill(budget int, admit bool) (work prefill) {
 	for budget > 0 {
 		s := r.partial
-		if s == nil && admit && (r.waiting.head != nil || r.preempted != nil) {
+		switch {
+		case s != nil:
+			s.earlier = s.computed
+		case !admit:
+		case r.waiting.head != nil || r.preempted != nil:
 			s = r.admit(budget)
+		case r.line != nil:
+			s = r.admitFromLine(budget)
 		}
 		if s == nil {
 			break
@@ -84,7 +112,12 @@ func (r *Replica) prefill(budget int, admit bool) (work prefill) {
 		if !r.rules.NoChunkedPrefill {
 			chunk = min(chunk, budget)
 		}
-		work.add(s.computed, chunk)
+		if s.awaitsPrompt() {
+			work.received++
+			work.receivedContext += s.Input
+		} else {
+			work.add(s.computed, chunk)
+		}
 		budget -= chunk
 		s.computed += chunk
 		r.partial = s
@@ -96,27 +129,21 @@ func (r *Replica) prefill(budget int, admit bool) (work prefill) {
 	return work
 }
 
-// admit takes in the first request in line, if there is a slot, memory and budget for it.
+// admit takes in the first request that waits, if there is a slot, memory and budget for it.
 func (r *Replica) admit(budget int) *sequence {
-	s, active := r.preempted, len(r.running)+len(r.prefilled)
+	s := r.preempted
 	if s == nil {
 		s = r.waiting.head
 	}
-	if s == nil || active >= r.slots {
+	if r.active() >= r.slots {
 		return nil
 	}
-	cached, pinned := 0, 0
+	cached, shared := 0, 0
 	if s.shared > 0 {
-		r.cache.Trim(r.capacity - r.used)
-		cached, pinned = r.cache.Match(s.Blocks)
+		cached, shared = r.match(s)
 		cached = min(cached, s.prompt()-1) // the last token is always computed, to give the next
 	}
-	// A recomputed request may have outgrown a whole step's budget; it then runs alone.
-	if r.rules.NoChunkedPrefill && s.prompt()-cached > budget && active > 0 {
-		return nil
-	}
-	held := r.held(s, s.prompt()+1)
-	if !r.fits(s, held-pinned) {
+	if r.overBudget(s.prompt()-cached, budget) || !r.fits(s, r.held(s, s.prompt()+1)-shared) {
 		return nil
 	}
 	if s == r.preempted {
@@ -124,17 +151,46 @@ func (r *Replica) admit(budget int) *sequence {
 	} else {
 		r.waiting.pop()
 	}
-	r.used += held - s.shared
+	r.occupy(s, cached)
+	return s
+}
+
+// occupy gives a request its memory and a slot.
+func (r *Replica) occupy(s *sequence, cached int) {
+	r.used += r.held(s, s.prompt()+1) - s.shared
 	if len(s.Blocks) > 0 {
-		r.used += r.cache.Pin(s.Blocks)
+		r.used += r.cache.Pin(s.Walk())
 	}
+	r.start(s, cached)
+	r.countAdmission(s, cached)
+}
+
+// active is the slots in use while prompts are being admitted.
+func (r *Replica) active() int { return len(r.running) + len(r.prefilled) }
+
+// match returns the tokens of a prompt that are cached, and how many of those other requests hold.
+func (r *Replica) match(s *sequence) (cached, shared int) {
+	r.cache.Trim(r.capacity - r.used)
+	return r.cache.Match(s.Walk())
+}
+
+// overBudget reports a prompt that must be prefilled whole, and is too long for what is left of this step.
+// A recomputed request may have outgrown a whole step's budget; it then runs alone.
+func (r *Replica) overBudget(tokens, budget int) bool {
+	return r.rules.NoChunkedPrefill && tokens > budget && r.active() > 0
+}
+
+// start gives a slot to a request that has its memory, and some of its prompt computed.
+func (r *Replica) start(s *sequence, computed int) {
 	r.admissions++
-	s.computed, s.order = cached, r.admissions
+	s.computed, s.earlier, s.order = computed, 0, r.admissions
+}
+
+func (r *Replica) countAdmission(s *sequence, cached int) {
 	if !s.Admitted {
 		s.Admitted, s.AdmittedAt, s.Cached = true, r.next, cached
 		r.admitted += int64(s.Input)
 	}
-	return s
 }
 
 func (r *Replica) grows() bool { return r.rules.Admission != model.ReserveFull }
@@ -169,42 +225,50 @@ func (r *Replica) fits(s *sequence, need int) bool {
 	return left >= ratio*float64(reserved)
 }
 
-// makeRoom takes a token of memory for each running request, preempting the latest admitted until there is enough.
+// makeRoom takes the memory for a step of each running request, preempting until there is enough.
 func (r *Replica) makeRoom() (preempted bool) {
 	if !r.grows() {
 		return false
 	}
-	for r.used+len(r.running) > r.capacity {
+	for !r.hasRoom() {
 		preempted = true
-		s := r.partial
-		if s != nil {
-			r.partial = nil
-			r.release(s, s.prompt()+1, s.computed)
-		} else {
-			i := r.running.latest()
-			left := r.running[i].finish - r.decodes
-			s = r.running.remove(i)
-			s.emitted = s.Output - left
-			r.context -= s.prompt()
-			r.release(s, s.prompt(), s.prompt())
-		}
 		r.preemptions++
-		if s.emitted == 0 {
+		switch s := r.stopVictim(); {
+		case r.line != nil:
+			r.rejoin(s)
+		case s.emitted == 0:
 			r.waiting.pushFront(s) // its client may still time out
-		} else {
+		default:
 			s.next, r.preempted = r.preempted, s
 		}
 	}
-	r.used += len(r.running)
+	r.used += len(r.running) * r.stride
 	return preempted
+}
+
+// stopVictim takes out the request admitted last, or under priorities the one that would be served last.
+func (r *Replica) stopVictim() *sequence {
+	index := r.running.latest()
+	spared := r.partial == nil || r.partial.order < r.running[index].order
+	if r.features.Priority {
+		index = r.running.lowest()
+		spared = r.partial == nil || r.partial.before(r.running[index].sequence)
+	}
+	if spared {
+		return r.stopRunning(index)
+	}
+	return r.stopPartial()
 }
 
 // release frees a sequence of the given length, of which computed tokens stay in the cache.
 func (r *Replica) release(s *sequence, length, computed int) {
+	if s.holdsAdapter {
+		r.adapters.drop(s)
+	}
 	if r.cache.Unused() {
 		r.used -= r.held(s, length)
 		return
 	}
 	r.cache.Trim(r.capacity - r.used) // eviction is lazy, and memory is fullest just before a release
-	r.used -= r.held(s, length) - s.shared + r.cache.Release(s.Blocks, computed)
+	r.used -= r.held(s, length) - s.shared + r.cache.Release(s.Walk(), computed)
 }

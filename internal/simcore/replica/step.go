@@ -39,14 +39,23 @@ func (c *stepCost) decode(batch, context int) float64 {
 }
 
 func (c *stepCost) withPrefill(batch, context int, work prefill) float64 {
-	return c.decode(batch, context) + c.perPrefillStep + c.perPrefill*float64(work.tokens) + c.perContext*work.context
+	seconds := c.decode(batch+work.received, context+work.receivedContext)
+	if work.tokens == 0 {
+		return seconds
+	}
+	return seconds + c.perPrefillStep + c.perPrefill*float64(work.tokens) + c.perContext*work.context
 }
 
 // prefill is the prompt work of one step.
 type prefill struct {
 	tokens  int
 	context float64 // summed over those tokens: the tokens before each in its prompt
+
+	// A prompt that came from another replica has only its last token computed, which costs what a decode does.
+	received, receivedContext int
 }
+
+func (p *prefill) empty() bool { return p.tokens+p.received == 0 }
 
 func (p *prefill) add(from, tokens int) {
 	p.tokens += tokens
@@ -86,10 +95,4 @@ func (d *decodeRun) stepsUntil(at float64) (steps int, boundary float64) {
 		steps++
 	}
 	return steps, boundary
-}
-
-// stepsBefore returns how many steps have ended before a time.
-func (d *decodeRun) stepsBefore(at float64) int {
-	steps, _ := d.stepsUntil(at)
-	return steps - 1
 }

@@ -41,8 +41,8 @@ type held struct {
 func (c *Cache) Unused() bool { return c.entries == nil }
 
 // Match returns how many tokens from the start of a prompt are cached, and how many of those are pinned.
-func (c *Cache) Match(blocks []request.Block) (cached, pinned int) {
-	for w := (request.Walk{Rest: blocks}); len(w.Rest) > 0; {
+func (c *Cache) Match(w request.Walk) (cached, pinned int) {
+	for len(w.Rest) > 0 {
 		e := c.entries[w.Key()]
 		if e == nil {
 			break
@@ -61,8 +61,8 @@ func (c *Cache) Match(blocks []request.Block) (cached, pinned int) {
 }
 
 // Pin holds a prompt's blocks, and returns the tokens that were not pinned before.
-func (c *Cache) Pin(blocks []request.Block) (added int) {
-	for w := (request.Walk{Rest: blocks}); len(w.Rest) > 0; {
+func (c *Cache) Pin(w request.Walk) (added int) {
+	for len(w.Rest) > 0 {
 		e := c.entries[w.Key()]
 		known := e != nil
 		if !known {
@@ -122,8 +122,7 @@ func (c *Cache) split(e *entry, blocks, tokens int, at *request.Walk) {
 
 // Release lets go of a request that has computed the given tokens of its prompt and
 // output, and returns the tokens that are no longer pinned.
-func (c *Cache) Release(blocks []request.Block, computed int) (freed int) {
-	w := request.Walk{Rest: blocks}
+func (c *Cache) Release(w request.Walk, computed int) (freed int) {
 	c.path = c.path[:0]
 	for len(w.Rest) > 0 {
 		e := c.entries[w.Key()]
