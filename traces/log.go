@@ -53,6 +53,7 @@ func (t *Trace) shapeLog(traffic *ingest.Traffic) (err error) {
 		t.requests, err = l.scaled(o, t.commonBlocks)
 	}
 	t.requests = withContent(t.requests, o)
+	err = errors.Join(err, t.labelLog())
 	t.cacheIfSmall(mostRequests, float64(l.Bytes)/float64(l.Count))
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
+	"github.com/surgeplan/surgeplan/internal/labels"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/traces/internal/ingest"
 )
@@ -36,6 +37,8 @@ type Options struct {
 	PrefixCount int
 	PrefixSkew  float64
 	Sessions    Sessions
+	// Labels is for scenario files, which give requests a class and an adapter.
+	Labels labels.Rule
 
 	Reading Reading
 }

@@ -85,6 +85,7 @@ func (s *series) requests(o *Options) stream.Stream {
 		}
 		return arrivals(s.segments, newSource(o.Seed, arrivalStream), o.Burstiness, emit)
 	}, o)
+	requests = withLabels(requests, o, nil)
 	if s.cachedShare > 0 {
 		return withCachedShare(requests, s, o.Seed)
 	}

@@ -31,6 +31,7 @@ const (
 	QuotaUnused        Code = "quota-unused"         // no engine runs on its GPU
 	OldVersion         Code = "old-version"          // a newer version of the scenario has other defaults
 	NotSimulated       Code = "not-simulated"        // a manifest says something that the simulator leaves out
+	AdaptersFree       Code = "adapters-free"        // a workload has adapters, and its engine no limit on them
 )
 
 // Errors in a sweep.

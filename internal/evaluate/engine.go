@@ -28,6 +28,7 @@ type Engine struct {
 func Measure(e *scenario.Engine, t *Traffic, f *fleet.Fleet) (*Engine, error) {
 	service := exact.Service{
 		Rate: t.typicalRate(), Features: e.FeaturesFor(t.Workload), Router: f.Router, Timeout: t.ClientTimeout(f),
+		Classes: t.ClassesOn(f),
 	}
 	capacity, err := exact.MeasureSustained(e.Profile, t.Sample, t.SLO, service, t.Seed)
 	return &Engine{Engine: e, Capacity: capacity}, err

@@ -89,6 +89,7 @@ func (c Case) config() simcore.Config {
 	config.WarmPool = s.Pool
 	config.Timeout = t.ClientTimeout(s.Fleet)
 	config.SLO = t.SLO
+	config.Classes = t.ClassesOn(s.Fleet)
 	config.Seed = t.Seed
 	config.Brief = !c.Full
 	config.Explain = c.Explain

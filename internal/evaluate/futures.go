@@ -36,9 +36,24 @@ func isDated(f *fleet.Fleet, span float64) bool {
 	return len(c.Failures)+len(c.Nodes.StockOuts) > 0 || repeats && span <= longest
 }
 
-func (t *Traffic) newHistory(dated bool) (_ *futures.History, err error) {
-	parts := t.Traffic.Parts
-	stated := slices.ContainsFunc(parts, func(p scenario.Part) bool { return p.Options.Surges != nil })
+func (t *Traffic) newHistory(dated bool) (h *futures.History, err error) {
+	if t.Classes == nil {
+		h, err = t.describeHistory(dated)
+	} else {
+		h = &futures.History{Span: t.Trace.Span, Seed: t.Seed, Counts: t.steps, Dated: dated || t.statesSurges()}
+		h.Classes, err = t.classHistories(h.Dated)
+	}
+	h.Prepare()
+	return h, err
+}
+
+func (t *Traffic) statesSurges() bool {
+	return slices.ContainsFunc(t.Traffic.Parts, func(p scenario.Part) bool { return p.Options.Surges != nil })
+}
+
+// describeHistory returns the history of traffic without classes, not yet prepared.
+func (t *Traffic) describeHistory(dated bool) (_ *futures.History, err error) {
+	parts, stated := t.Traffic.Parts, t.statesSurges()
 	h := &futures.History{
 		Span: t.Trace.Span, Seed: t.Seed, Requests: t.Trace, Counts: t.steps, Burstiness: 1,
 		Dated: dated || stated, KeepSurges: stated, LevelSpread: t.LevelSpread,
@@ -62,7 +77,6 @@ func (t *Traffic) newHistory(dated bool) (_ *futures.History, err error) {
 			return rowsOf(trace), nil
 		}
 	}
-	h.Prepare()
 	return h, err
 }
 
@@ -78,13 +92,8 @@ func (c Case) OnFuture(f *futures.Future) Case {
 	c.Settings, _ = c.Resolve()
 	c.Settings.Initial = initial // a fleet opens at the size that its own first minutes need
 
-	past, requests, first := c.Traffic, 0.0, 0.0
-	for i, count := range f.Counts {
-		requests += float64(count)
-		if i*futures.Step < opening {
-			first = requests
-		}
-	}
+	past := c.Traffic
+	requests, first := countsOf(f)
 	w := *past.Workload
 	w.Trace, _ = traces.FromRequests(nil, f.Span) // only its span is used, which is above zero
 	w.Start = past.Run().At(f.From)
@@ -92,10 +101,24 @@ func (c Case) OnFuture(f *futures.Future) Case {
 		Workload: &w, Seed: f.Seed, Totals: traces.Totals{Requests: max(1, int64(requests))},
 		openingRate: first * c.Env.MeanOutput / min(opening, f.Span),
 	}
+	if f.Classes != nil {
+		c.Traffic.inClasses, c.Traffic.openingRate = past.classesOn(f)
+	}
 	c.Env.Run = w.Run()
 	c.Evaluator = futureReplay{future: f}
 	c.Progress = nil
 	return c
+}
+
+// countsOf returns all the requests of a future, and those of its opening.
+func countsOf(f *futures.Future) (requests, first float64) {
+	for i, count := range f.Counts {
+		requests += float64(count)
+		if i*futures.Step < opening {
+			first = requests
+		}
+	}
+	return requests, first
 }
 
 // EstimatedOn is OnFuture for the fluid model, with the engine slower by a factor that corrects the model's error.

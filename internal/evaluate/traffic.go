@@ -32,6 +32,7 @@ type Traffic struct {
 	Minutes  []request.Demand
 	InSpikes []request.Demand // one for each of Spikes
 
+	inClasses   []request.Demand // one for each of Classes
 	meanBlocks  float64
 	openingRate float64   // output tokens a second
 	steps       []float32 // the requests of each fluid.VolumeStep
@@ -50,7 +51,7 @@ type Traffic struct {
 // ReadTraffic reads a workload through. If quick, it reads only part of a very large series.
 func ReadTraffic(ctx context.Context, w *scenario.Workload, seed uint64, quick bool) (*Traffic, error) {
 	t := &Traffic{Workload: w, Seed: seed}
-	if size := w.Trace.Size(); quick && size > maxDrawn {
+	if size := w.Trace.Size(); quick && size > maxDrawn && w.Classes == nil {
 		if outline, ok := w.Trace.Outline(fluid.VolumeStep, thinnedTo/size); ok {
 			if err := t.read(ctx, outline.Thinned); err != nil {
 				return nil, err
@@ -73,7 +74,7 @@ func (t *Traffic) Under(slo stats.SLO) *Traffic {
 	w := *t.Workload
 	w.SLO = slo
 	other := t.Redrawn(&w, t.Seed, 1)
-	other.Totals = t.Totals
+	other.Totals, other.inClasses = t.Totals, t.inClasses
 	return other
 }
 
@@ -120,6 +121,7 @@ func (c countingTrace) Each(yield func([]traces.Request) error) error {
 	t.Totals = traces.Totals{}
 	t.Minutes = make([]request.Demand, int(math.Ceil(c.Span/units.Minute)))
 	t.InSpikes = make([]request.Demand, len(t.Spikes))
+	t.inClasses = make([]request.Demand, len(t.Classes))
 	t.steps = make([]float32, int(math.Ceil(c.Span/fluid.VolumeStep)))
 	var arrivals dispersion
 	spike, openingOutput := 0, 0.0
@@ -128,7 +130,7 @@ func (c countingTrace) Each(yield func([]traces.Request) error) error {
 			r := &batch[i]
 			t.count(r)
 			arrivals.add(int(r.At))
-			if r.At < opening {
+			if r.At < opening && t.urgent(r) {
 				openingOutput += float64(r.Output)
 			}
 			for spike < len(t.Spikes) && t.Spikes[spike].End <= r.At {
@@ -152,6 +154,9 @@ func (t *Traffic) count(r *traces.Request) {
 	step := min(int(r.At)/fluid.VolumeStep, len(t.steps)-1)
 	t.steps[step]++
 	t.Minutes[step/stepsAMinute].Add(demandOf(r))
+	if t.Classes != nil {
+		t.inClasses[r.Class].Add(demandOf(r))
+	}
 }
 
 // dispersion measures how unevenly the requests of each step fall on its seconds.

@@ -32,11 +32,12 @@ type Outcome struct {
 
 // Goal is the traffic's SLO as a search sees it.
 func (t *Traffic) Goal() tune.Goal {
-	return tune.Goal{Attainment: t.SLO.Attainment, WorstHour: t.SLO.WorstHour, KeepUp: t.SLO.EndToEnd > 0}
+	slo := t.jointSLO()
+	return tune.Goal{Attainment: slo.Attainment, WorstHour: slo.WorstHour, KeepUp: slo.EndToEnd > 0}
 }
 
 func (t *Traffic) sloOf(goal tune.Goal) stats.SLO {
-	slo := t.SLO
+	slo := t.jointSLO()
 	slo.Attainment, slo.WorstHour = goal.Attainment, goal.WorstHour
 	if !goal.KeepUp {
 		slo.EndToEnd = 0
@@ -54,6 +55,7 @@ func (c Case) Try(ctx context.Context, goal tune.Goal, bound tune.Cost) (Outcome
 	leastCost, allowance := c.leastCost(), (finance.Cents(bound)-fixed).Dollars()+rounding
 	var last simcore.Progress
 	run, err := c.simulate(ctx, func(p simcore.Progress) error {
+		p = c.Traffic.jointProgress(p)
 		last = p
 		switch {
 		case !slo.Allows(p.Missed, requests) || !slo.AllowsHour(p.WorstHour):
@@ -78,13 +80,14 @@ func (c Case) Try(ctx context.Context, goal tune.Goal, bound tune.Cost) (Outcome
 	bill := finance.Annual(run, terms, 0)
 	spared := finance.FromDollars(bill.Commitment.PaidValue)
 	tieBreak := spared / paidDiscount
+	judged := c.Traffic.jointResult(run)
 	return Outcome{Run: run, Full: c.Full, Spared: tune.Cost(spared - tieBreak), Trial: tune.Trial{
-		Meets:      run.Meets(slo),
-		Misses:     !run.Meets(slo),
+		Meets:      judged.Meets(slo),
+		Misses:     !judged.Meets(slo),
 		Finished:   true,
 		Cost:       tune.Cost(bill.Annual + tieBreak),
-		Missed:     1 - run.Requests.Attainment(),
-		HourMissed: 1 - run.WorstHour,
+		Missed:     1 - judged.Requests.Attainment(),
+		HourMissed: 1 - judged.WorstHour,
 		Behind:     !run.KeepsUp(),
 	}}, err
 }
@@ -107,6 +110,7 @@ func (c Case) Relax(ctx context.Context, goal tune.Goal) (tune.Goal, error) {
 	if err != nil {
 		return goal, err
 	}
+	best = c.Traffic.jointResult(best)
 	slo := c.Traffic.sloOf(goal)
 	if !slo.Allows(best.Requests.Missed, best.Requests.Offered) {
 		goal.Attainment *= best.Requests.Attainment()

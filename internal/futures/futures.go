@@ -54,6 +54,10 @@ type History struct {
 	// Prepare measures it if it is negative.
 	LevelSpread float64
 
+	// Classes, if set, is the history of each class of the requests, with the same Span and Dated.
+	// Futures are then drawn from these, and of the fields above only Span, Seed, Counts and Dated count.
+	Classes []*History
+
 	whole *Future
 	drawn sync.Map  // futures by number, since every engine and strategy meets the same ones
 	rates []float64 // the requests that each Step would have without chance
@@ -63,6 +67,10 @@ type History struct {
 func (h *History) Prepare() {
 	h.whole = &Future{
 		Span: h.Span, Counts: h.Counts, Seed: h.Seed, Peak: peakOf(h.Counts), history: h, bursts: h.Bursts,
+	}
+	for _, own := range h.Classes {
+		own.Prepare()
+		h.whole.Classes = append(h.whole.Classes, own.whole)
 	}
 	h.rates = h.Rows
 	if h.Generate != nil {
@@ -94,6 +102,7 @@ type Future struct {
 	Seed   uint64    // of whatever else is left to chance
 	// Speed and ColdStart are standard normal draws, for how far those of an engine are from its profile.
 	Speed, ColdStart float64
+	Classes          []*Future // the part of each, if the history has classes
 
 	history *History
 	bursts  bursts.Spectrum
@@ -111,10 +120,14 @@ func (h *History) steps() int {
 func (h *History) period(daysBack int) *Future {
 	from := len(h.Counts) - h.steps() - daysBack*daySteps
 	start := float64(from) * Step
-	return &Future{
+	f := &Future{
 		From: start, Span: min(h.Span-start, float64(h.steps())*Step), Counts: h.Counts[from : from+h.steps()],
 		Seed: h.Seed, history: h, bursts: h.Bursts,
 	}
+	for _, own := range h.Classes {
+		f.Classes = append(f.Classes, own.period(daysBack))
+	}
+	return f
 }
 
 // Latest is the end of the history as it was, in the form of a future.
@@ -134,7 +147,6 @@ func (h *History) Draw(number int) (*Future, error) {
 }
 
 func (h *History) draw(number int) (*Future, error) {
-	const guessSpread = 0.15 // of the range of real logs
 	random := rand.New(rand.NewPCG(h.Seed, uint64(number)))
 	spareDays := min((len(h.Counts)-h.steps())/daySteps, recentDays)
 	f := h.period(random.IntN(spareDays + 1))
@@ -142,6 +154,16 @@ func (h *History) draw(number int) (*Future, error) {
 	luck := luckOf(h.Seed, number)
 	f.Speed = distuv.UnitNormal.Quantile(luck.speed)
 	f.ColdStart = random.NormFloat64()
+	if f.Classes != nil {
+		return f, f.drawClasses(luck, random)
+	}
+	return f, f.drawCounts(luck, random)
+}
+
+// drawCounts replaces the history's own counts and bursts.
+func (f *Future) drawCounts(luck luck, random *rand.Rand) error {
+	const guessSpread = 0.15 // of the range of real logs
+	h := f.history
 	if h.Guess != nil {
 		guess := *h.Guess
 		guess.Place += guessSpread * random.NormFloat64()
@@ -149,12 +171,12 @@ func (h *History) draw(number int) (*Future, error) {
 	}
 	rates, err := h.ratesOf(f, luck, random)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	addBursts(rates, &f.bursts, h.RowSeconds, random)
 	f.Counts = drawCounts(rates, h.Burstiness, random)
 	f.Peak = peakOf(f.Counts)
-	return f, nil
+	return nil
 }
 
 func (h *History) ratesOf(f *Future, luck luck, random *rand.Rand) ([]float64, error) {
@@ -185,7 +207,7 @@ func scaled(rates []float64, factor float64) []float64 {
 func peakOf(counts []float32) float64 { return slices.Max(binned(widened(counts))) }
 
 // Around returns the hour from a time and the one after, with the two before to lead up to them.
-// It also returns their share of the requests.
+// It also returns their share of the requests. The future must have no classes.
 func (f *Future) Around(at float64) (part *Future, share float64) {
 	const hourSteps = int(units.Hour / Step)
 	hour := int(at/Step) / hourSteps

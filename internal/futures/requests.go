@@ -25,19 +25,25 @@ func (f *Future) HasLengths() (input, output bool) { return true, true }
 
 // Each implements exact.Source. It gives the same requests each time.
 func (f *Future) Each(yield func([]request.Request) error) error {
-	past := newLender(f.history, int(f.From/Step))
-	defer past.stop()
-	times := newClock(f)
+	parts := f.Classes
+	if parts == nil {
+		parts = []*Future{f}
+	}
+	streams := make([]stream, len(parts))
+	for i, part := range parts {
+		streams[i] = stream{class: uint64(i), past: newLender(part.history, int(f.From/Step)), clock: newClock(part)}
+		defer streams[i].past.stop()
+	}
 	batch := make([]request.Request, 0, batchSize)
-	for step, count := range f.Counts {
-		past.nextStep()
-		for _, at := range times.within(step, int(count)) {
-			r, err := past.lend()
-			if err != nil {
+	for step := range f.Counts {
+		for i := range streams {
+			streams[i].begin(step)
+		}
+		for s := earliest(streams); s != nil; s = earliest(streams) {
+			batch = batch[:len(batch)+1]
+			if err := s.next(&batch[len(batch)-1]); err != nil {
 				return err
 			}
-			r.At = at
-			batch = append(batch, r)
 			if len(batch) < batchSize {
 				continue
 			}
@@ -48,6 +54,38 @@ func (f *Future) Each(yield func([]request.Request) error) error {
 		}
 	}
 	return yield(batch)
+}
+
+// stream is the requests of one class of a future, or all of them if it has no classes.
+type stream struct {
+	class uint64
+	past  *lender
+	clock *clock
+	times []float64 // that are left of the present step
+}
+
+func (s *stream) begin(step int) {
+	s.past.nextStep()
+	s.times = s.clock.within(step, int(s.clock.future.Counts[step]))
+}
+
+func (s *stream) next(r *request.Request) (err error) {
+	*r, err = s.past.lend()
+	if s.class > 0 {
+		*r = ofClass(*r, s.class)
+	}
+	r.At, s.times = s.times[0], s.times[1:]
+	return err
+}
+
+// earliest returns the stream with the step's next request, or nil.
+func earliest(streams []stream) (first *stream) {
+	for i := range streams {
+		if s := &streams[i]; len(s.times) > 0 && (first == nil || s.times[0] < first.times[0]) {
+			first = s
+		}
+	}
+	return first
 }
 
 // clock draws the times of a step's requests.

@@ -42,6 +42,7 @@ var judgedShares = map[diag.Code]float64{
 	diag.FreshSeedMissesSLO:   grave,
 	diag.RoughEstimate:        grave,
 	diag.DefaultSLO:           grave,
+	diag.AdaptersFree:         grave,
 	diag.DoubtfulUnit:         grave,
 	diag.ClockAssumed:         grave,
 	diag.MayCountTwice:        grave,

@@ -28,8 +28,8 @@ func (h hardHours) aim(whole tune.Goal) tune.Goal {
 // keepHours takes the worst hours of the hardest futures that must hold, given the runs of some.
 func (t *tuner) keepHours(ran []*futures.Future, outcomes []evaluate.Outcome) {
 	t.hours = nil
-	if t.history.Dated || t.history.Latest().Span < units.Day {
-		return // a part would have its events at other times, or save nothing
+	if t.history.Dated || t.history.Classes != nil || t.history.Latest().Span < units.Day {
+		return // a part would have its events at other times, lose the work that had queued, or save nothing
 	}
 	for _, f := range t.pool[t.spare:min(len(ran), t.spare+hoursKept)] {
 		if run := outcomes[slices.Index(ran, f)].Run; run != nil && run.HasWorstHour {

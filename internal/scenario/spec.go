@@ -78,8 +78,10 @@ type Workload struct {
 	Start     time.Time // the zero time if neither the traffic nor the scenario gives one
 	Generated bool      // and not recorded
 	Traffic   Traffic
-	Engines   []string // the names of those that may serve it; nil for all
-	Priority  int      // the higher gets the GPUs of a shared cluster
+	// Classes is nil, or one for each part of a mix. Each is then held to its own SLO, and SLO is the highest class's.
+	Classes  []Class
+	Engines  []string // the names of those that may serve it; nil for all
+	Priority int      // the higher gets the GPUs of a shared cluster
 	// LevelSpread is the standard deviation of the logarithm of a future's level. If negative, it is measured.
 	LevelSpread float64
 
@@ -107,6 +109,7 @@ type Engine struct {
 	Name         string
 	Profile      *model.Profile
 	Features     serving.Features // as given; see FeaturesFor
+	FirstCome    bool             // its scheduler ignores priorities
 	Price        finance.Price
 	BuiltInPrice bool // the scenario gave none
 	// ModelContext is the context of the profile's model, where that is known and the profile sets no limit.

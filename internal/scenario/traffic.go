@@ -47,7 +47,7 @@ type Part struct {
 // admit, if set, may refuse the trace before a pass is made over it.
 func (w *Workload) Draw(seed uint64, admit func(*traces.Trace) error) error {
 	t := &w.Traffic
-	trace, bursts, err := t.draw(seed)
+	trace, parts, err := t.draw(seed)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,10 @@ func (w *Workload) Draw(seed uint64, admit func(*traces.Trace) error) error {
 	if t.outputFactor > 0 {
 		trace = trace.WithOutputs(t.outputFactor)
 	}
-	w.Trace, w.Bursts = trace, bursts
+	w.Trace, w.Bursts = trace, parts[0].bursts
+	if err := w.drawClasses(parts); err != nil {
+		return err
+	}
 	w.Start = cmp.Or(w.Start, trace.Start)
 	w.Spikes, err = trace.Spikes(t.SpikeRule)
 	return t.Position("spikes").Locate(err)
@@ -82,8 +85,14 @@ func (t *Traffic) Redraw(seed uint64) (*traces.Trace, error) {
 	return trace, err
 }
 
-// draw also returns the bursts of the first part.
-func (t *Traffic) draw(seed uint64) (trace *traces.Trace, first Bursts, err error) {
+// drawnPart is a part under some seed.
+type drawnPart struct {
+	trace  *traces.Trace
+	bursts Bursts
+}
+
+// draw returns the whole, and its parts before any cut.
+func (t *Traffic) draw(seed uint64) (trace *traces.Trace, parts []drawnPart, err error) {
 	drawn := make([]*traces.Trace, len(t.Parts))
 	for i, part := range t.Parts {
 		drawn[i], err = part.draw(t.Options(i, seed))
@@ -91,20 +100,24 @@ func (t *Traffic) draw(seed uint64) (trace *traces.Trace, first Bursts, err erro
 			err = part.check(drawn[i])
 		}
 		if err != nil {
-			return nil, first, err
+			return nil, nil, err
 		}
-		if i == 0 {
-			first = part.Bursts
-		}
+		parts = append(parts, drawnPart{trace: drawn[i], bursts: part.Bursts})
 	}
 	trace = drawn[0]
 	if t.Mix {
 		trace = traces.Mix(drawn...)
 	}
-	if t.to > 0 {
-		trace, err = trace.Between(t.from, min(t.to, trace.Span))
+	trace, err = t.cut(trace)
+	return trace, parts, err
+}
+
+// cut keeps the part of the span that was asked for.
+func (t *Traffic) cut(trace *traces.Trace) (*traces.Trace, error) {
+	if t.to == 0 {
+		return trace, nil
 	}
-	return trace, first, err
+	return trace.Between(t.from, min(t.to, trace.Span))
 }
 
 // draw settles the part's bursts too.

@@ -94,16 +94,18 @@ type Router int
 const (
 	LeastOutstanding Router = iota // fewest requests running or waiting
 	RoundRobin
-	PowerOfTwo // the less loaded of two at random
-	Affinity   // a session stays with a replica, by rendezvous hashing
-	CacheAware // SGLang's rule
-	Random     // any one, with equal chance, as a Kubernetes Service picks
-	QueueAndKV // the best score for a short queue and free KV memory, as llm-d's router picks
+	PowerOfTwo   // the less loaded of two at random
+	Affinity     // a session stays with a replica, by rendezvous hashing
+	CacheAware   // SGLang's rule
+	Random       // any one, with equal chance, as a Kubernetes Service picks
+	QueueAndKV   // the best score for a short queue and free KV memory, as llm-d's router picks
+	LoRAAffinity // the same, with llm-d's score for having the request's adapter
 )
 
 // RouterNames is the routers as scenario files name them, in order.
 var RouterNames = []string{
 	"least-outstanding", "round-robin", "power-of-two", "session-affinity", "cache-aware", "random", "queue-and-kv",
+	"lora-affinity",
 }
 
 // Gateway is where requests wait. They always wait at the gateway while no replica is ready.

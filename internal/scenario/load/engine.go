@@ -60,6 +60,8 @@ func (r *reader) readEngine(t *tomlfile.Table, prices map[string]listPrice) {
 	e := &scenario.Engine{Name: readName(t, Stem(written), r.Engines)}
 	changeColdStart := readColdStart(t)
 	e.Build = t.Duration("build", 0, upToAWeek)
+	r.readLoRA(t, e)
+	r.readSchedulingPolicy(t, e)
 	follows := t.Bool("follow_manifest", true)
 	fixed := t.Table("fixed_costs")
 	for _, name := range fixed.Keys() {

@@ -44,6 +44,10 @@ func readGateway(t *tomlfile.Table, f *fleet.Fleet) {
 	g.MaxQueue = t.Int("max_queue", g.MaxQueue, anyCount)
 	g.Bounded = g.Bounded || t.Has("max_queue")
 
+	if flow := t.Table("flow_control"); t.Has("flow_control") {
+		readFlowControl(flow, &g.Flow)
+	}
+
 	cache := t.Table("cache_aware")
 	g.Cache.Threshold = cache.Float("cache_threshold", g.Cache.Threshold, tomlfile.Share)
 	g.Cache.BalanceCount = cache.Int("balance_abs_threshold", g.Cache.BalanceCount, anyCount)

@@ -6,30 +6,33 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/labels"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/traces"
 )
 
 var anyScale = tomlfile.Positive(scenario.MaxScale)
 
-// readTraffic reads where a workload's requests come from, and returns a name that would suit it.
-func (r *reader) readTraffic(t *tomlfile.Table, traffic *scenario.Traffic) (name string) {
+// readTraffic reads where a workload's requests come from. It returns a name that would suit it, and any mix.
+func (r *reader) readTraffic(t *tomlfile.Table, traffic *scenario.Traffic) (name string, mix []mixEntry) {
 	*traffic = scenario.Traffic{Mix: t.Has("mix"), Scale: 1, Unchecked: r.document.trafficOnly, Position: t.Position}
 	if !traffic.Mix {
-		return r.readPart(t, traffic)
+		return r.readPart(t, traffic, labels.Rule{}), nil
 	}
 	traffic.Scale = t.Float("scale", 1, anyScale)
+	shared := r.readLabels(t, labels.Rule{})
 	for _, part := range t.Tables("mix") {
-		r.readPart(part, traffic)
+		mix = append(mix, mixEntry{Table: part, name: r.readPart(part, traffic, shared)})
 	}
 	if traffic.Parts == nil {
 		t.Fail("mix", "is empty; add [[workload.mix]] tables, each with a trace or generate")
 	}
-	return "mix"
+	return "mix", mix
 }
 
 // readPart adds a log, a series or generated traffic, and returns a name that would suit it.
-func (r *reader) readPart(t *tomlfile.Table, traffic *scenario.Traffic) (name string) {
+// Its own labels lie over those that its mix shares.
+func (r *reader) readPart(t *tomlfile.Table, traffic *scenario.Traffic, shared labels.Rule) (name string) {
 	if t.Has("trace") == t.Has("generate") {
 		t.Fail("trace", `give either trace = "requests.csv"%s or generate = { duration = "7d", rate = 10 }%s`,
 			diag.Flag("--trace"), diag.Flag("--rate"))
@@ -38,6 +41,7 @@ func (r *reader) readPart(t *tomlfile.Table, traffic *scenario.Traffic) (name st
 	written := t.Strings("trace", 100_000)
 	lengthsFrom := t.String("lengths_from", "")
 	part := scenario.Part{Options: readOptions(t), Key: "trace", Position: t.Position}
+	part.Options.Labels = r.readLabels(t, shared)
 	name = "generated"
 	if t.Has("generate") {
 		shape := readShape(t.Table("generate"))

@@ -2,6 +2,7 @@ package load
 
 import (
 	"math"
+	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
@@ -13,10 +14,14 @@ import (
 
 func (r *reader) readWorkload(t, sharedSLO *tomlfile.Table) {
 	w := &scenario.Workload{}
-	defaultName := r.readTraffic(t, &w.Traffic)
+	defaultName, entries := r.readTraffic(t, &w.Traffic)
 	w.Name = readName(t, defaultName, r.Workloads)
-	w.SLO = r.readSLO(sharedSLO, t.Table("slo"))
 	r.readBinding(t, w)
+	if slo := t.Table("slo"); slices.ContainsFunc(entries, mixEntry.isClass) {
+		r.readClasses(w, entries, sharedSLO, slo)
+	} else {
+		w.SLO = r.readSLO(sharedSLO, slo)
+	}
 	w.Start = t.Time("start")
 	w.Generated = t.Has("generate")
 	w.LevelSpread = r.readLevelSpread(t)
@@ -25,10 +30,10 @@ func (r *reader) readWorkload(t, sharedSLO *tomlfile.Table) {
 	r.opens = append(r.opens, func() error { return w.Draw(r.Seed, r.document.Admit) })
 }
 
-// readSLO lays a workload's own keys over the scenario's. A limit that neither gives is no limit.
-func (r *reader) readSLO(shared, own *tomlfile.Table) stats.SLO {
+// readSLO lays each table's keys over those before, from the scenario's on. A limit that none gives is no limit.
+func (r *reader) readSLO(tables ...*tomlfile.Table) stats.SLO {
 	slo := stats.SLO{TTFT: math.Inf(1), TPOT: math.Inf(1), Attainment: scenario.DefaultSLO.Attainment}
-	for _, t := range []*tomlfile.Table{shared, own} {
+	for _, t := range tables {
 		slo.TTFT = t.Duration("ttft", slo.TTFT, someTime)
 		slo.TPOT = t.Duration("tpot", slo.TPOT, someTime)
 		slo.EndToEnd = t.Duration("e2e", slo.EndToEnd, someTime)
@@ -37,14 +42,14 @@ func (r *reader) readSLO(shared, own *tomlfile.Table) stats.SLO {
 	}
 	if math.IsInf(min(slo.TTFT, slo.TPOT), 1) && slo.EndToEnd == 0 {
 		slo.TTFT, slo.TPOT = scenario.DefaultSLO.TTFT, scenario.DefaultSLO.TPOT
-		warning := shared.Position("").Warningf(diag.DefaultSLO,
+		warning := tables[0].Position("").Warningf(diag.DefaultSLO,
 			"No latency limit is given, so ttft is %s and tpot %s. Set your own under [slo].",
 			units.Duration(slo.TTFT), units.Duration(slo.TPOT))
 		const why = "No latency limit is given. This is a round figure for interactive chat."
 		r.assumeOrWarn("slo.ttft", units.Exact(slo.TTFT), why, warning)
 		r.assumeOrWarn("slo.tpot", units.Duration(slo.TPOT), why, warning)
 	}
-	if !shared.Has("attainment") && !own.Has("attainment") {
+	if !slices.ContainsFunc(tables, func(t *tomlfile.Table) bool { return t.Has("attainment") }) {
 		r.assume("slo.attainment", units.Plain(slo.Attainment), "The limits are taken to be for the 99th percentile.")
 	}
 	return slo

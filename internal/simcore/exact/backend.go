@@ -45,9 +45,11 @@ func (b *backend) Add(life *pool.Replica) {
 		b.pastTokens += old.Emitted(b.pool.Clock.Now)
 		b.pastPrompts += old.Admitted()
 		b.pool.Result.Preemptions += old.Preemptions()
+		b.pool.Result.Serving.Add(old.Counts())
 	}
 	done := func(o *replica.Outcome) { b.done(life, o) }
 	engine := replica.NewWith(config.Profile, config.Features, g.ReplicaTimeout(), done)
+	engine.SetTimeouts(g.ReplicaTimeouts())
 	if config.Clients.NoCancel || b.extrapolation != nil || b.latencies != nil {
 		engine.Observer = b
 	}
@@ -158,6 +160,7 @@ func (b *backend) close() *stats.Result {
 	r := p.Close()
 	for e := range b.engines {
 		r.Preemptions += e.Preemptions()
+		r.Serving.Add(e.Counts())
 	}
 	if b.warmup != nil {
 		r.WarmUp = b.warmup.report()

@@ -92,7 +92,9 @@ func newBench(p *model.Profile, sample []request.Request, slo stats.SLO, s Servi
 }
 
 func (b *bench) newReplica(done func(*replica.Outcome)) *replica.Replica {
-	return replica.NewWith(b.profile, b.features, b.goals[0].Timeout, done)
+	r := replica.NewWith(b.profile, b.features, b.goals[0].Timeout, done)
+	r.SetTimeouts(stats.Timeouts(b.classes()))
+	return r
 }
 
 // alone runs the requests one at a time.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/request"
 	"github.com/surgeplan/surgeplan/internal/simcore/replica"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 )
 
 // attempt is one try at a request.
@@ -40,14 +41,11 @@ func (g *Gateway) ReplicaTimeout() float64 {
 }
 
 // ReplicaTimeouts is the same for each class, or nil if that one holds for all.
-func (g *Gateway) ReplicaTimeouts() (seconds []float64) {
+func (g *Gateway) ReplicaTimeouts() []float64 {
 	if g.config.Clients.NoCancel {
 		return nil
 	}
-	for _, class := range g.config.Classes {
-		seconds = append(seconds, class.Timeout)
-	}
-	return seconds
+	return stats.Timeouts(g.config.Classes)
 }
 
 // Timeout returns how long a request's client waits for a first token.

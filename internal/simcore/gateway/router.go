@@ -35,7 +35,8 @@ type Router struct {
 	rule  simcore.CacheRule
 	tree  prefixTree
 
-	detector *detector // nil without flow control
+	adapterSlots int       // of each replica
+	detector     *detector // nil without flow control
 }
 
 func newRouter(c *simcore.Config) Router {
@@ -45,7 +46,8 @@ func newRouter(c *simcore.Config) Router {
 		rng:   event.Routing.Rand(c.Seed),
 		rule:  cmp.Or(c.Gateway.Cache, simcore.DefaultCacheRule()),
 
-		detector: newDetector(c.Gateway.Flow),
+		adapterSlots: c.Features.LoRA.Slots,
+		detector:     newDetector(c.Gateway.Flow),
 	}
 }
 
@@ -97,7 +99,9 @@ func (t *Router) choose(r *request.Request, limit int, now float64) *Endpoint {
 	case simcore.PowerOfTwo:
 		chosen = t.betterOfTwo()
 	case simcore.QueueAndKV:
-		chosen = t.byQueueAndKV(now)
+		chosen = t.byScores(0, now)
+	case simcore.LoRAAffinity:
+		chosen = t.byScores(r.Adapter, now)
 	case simcore.Affinity:
 		if session := sessionOf(r); session != 0 {
 			chosen = t.bySession(session)
@@ -137,9 +141,9 @@ func (t *Router) betterOfTwo() *Endpoint {
 	return t.Ready[i]
 }
 
-// byQueueAndKV adds two scores from 0 to 1: the share of KV memory that is free, and where the replica's queue lies
-// between the longest and the shortest. Ties are broken at random.
-func (t *Router) byQueueAndKV(now float64) (chosen *Endpoint) {
+// byScores adds scores from 0 to 1: the share of KV memory that is free, where the replica's queue lies between the
+// longest and the shortest, and how ready it is for an adapter, if one is given. Ties are broken at random.
+func (t *Router) byScores(adapter uint16, now float64) (chosen *Endpoint) {
 	shortest, longest := math.MaxInt, 0
 	for _, e := range t.Ready {
 		shortest = min(shortest, e.Waiting())
@@ -148,6 +152,9 @@ func (t *Router) byQueueAndKV(now float64) (chosen *Endpoint) {
 	best, ties := math.Inf(-1), 0
 	for _, e := range t.Ready {
 		score := 1 - e.MemoryShare(now) + float64(longest-e.Waiting())/float64(max(1, longest-shortest))
+		if adapter != 0 {
+			score += adapterScore(e, adapter, t.adapterSlots)
+		}
 		if score < best {
 			continue
 		}
@@ -160,6 +167,21 @@ func (t *Router) byQueueAndKV(now float64) (chosen *Endpoint) {
 		}
 	}
 	return chosen
+}
+
+// adapterScore is llm-d's. It sees the adapters that requests use or wait for, and not those that are only loaded.
+func adapterScore(e *Endpoint, adapter uint16, slots int) float64 {
+	state := e.Adapter(adapter)
+	active, queued := e.Adapters()
+	switch {
+	case state.Active:
+		return 1
+	case active+queued < slots:
+		return 0.8
+	case state.Queued:
+		return 0.6
+	}
+	return 0
 }
 
 // sessionOf falls back on the prompt's second block, since the first is often a system prompt that all share.

@@ -25,6 +25,14 @@ func (c Class) Defers() bool {
 	return c.SLO.EndToEnd > 0 || c.SLO.TTFT > long && !math.IsInf(c.SLO.TTFT, 1)
 }
 
+// Timeouts returns each class's.
+func Timeouts(classes []Class) (seconds []float64) {
+	for _, c := range classes {
+		seconds = append(seconds, c.Timeout)
+	}
+	return seconds
+}
+
 // ClassResult is how one class fared. Run holds only what the ledger of requests reports.
 type ClassResult struct {
 	Class

@@ -2,6 +2,8 @@
 // Times are seconds.
 package stats
 
+import "github.com/surgeplan/surgeplan/internal/serving"
+
 // Result is what a run found for one pool.
 type Result struct {
 	Span     float64
@@ -30,6 +32,7 @@ type Result struct {
 	PeakReplicaLoad    int     // the same on any one replica
 	Backlog            float64 // under a deadline: replica-seconds past the span until every request was admitted
 	Preemptions        int64
+	Serving            serving.Counts // what the engine's features did
 	Rollouts           RolloutUse
 
 	OutputTokens              int64  // emitted within the span

@@ -16,7 +16,7 @@ type Stream func(emit func(request.Request) error) error
 var errStop = errors.New("stopped early")
 
 // Bytes is the memory that a request takes on a 64-bit machine.
-func Bytes(r *request.Request) int { return 56 + 16*len(r.Blocks) }
+func Bytes(r *request.Request) int { return 64 + 16*len(r.Blocks) }
 
 // FromSlice plays requests that are in memory.
 func FromSlice(requests []request.Request) Stream {
@@ -52,6 +52,7 @@ func (s Stream) Batches(yield func([]request.Request) error) error {
 		// Field by field is much faster than copying the whole, which was only just written that way.
 		to := &batch[len(batch)-1]
 		to.At, to.Input, to.Output, to.Blocks, to.Session = r.At, r.Input, r.Output, r.Blocks, r.Session
+		to.Priority, to.Adapter, to.Class, to.Constrained = r.Priority, r.Adapter, r.Class, r.Constrained
 		if len(batch) < BatchSize {
 			return nil
 		}

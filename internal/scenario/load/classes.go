@@ -1,0 +1,80 @@
+package load
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/simcore"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
+)
+
+// mixEntry is a table of a mix, and a name that would suit it.
+type mixEntry struct {
+	*tomlfile.Table
+	name string
+}
+
+// isClass reports whether the entry has any key of a class. Every entry of its mix is then one.
+func (e mixEntry) isClass() bool {
+	name, priority, slo := e.Has("name"), e.Has("priority"), e.Has("slo")
+	return name || priority || slo
+}
+
+// readClasses makes a class of each entry of a mix. slos is the tables that an entry's own lies over.
+// The workload's SLO becomes that of its highest class.
+func (r *reader) readClasses(w *scenario.Workload, entries []mixEntry, slos ...*tomlfile.Table) {
+	for i, t := range entries {
+		c := scenario.Class{
+			Name:     t.String("name", t.name),
+			Priority: t.Int("priority", w.Priority, tomlfile.Between(-maxPriority, maxPriority)),
+			SLO:      r.readSLO(append(slices.Clip(slos), t.Table.Table("slo"))...),
+		}
+		if slices.ContainsFunc(w.Classes, func(other scenario.Class) bool { return other.Name == c.Name }) {
+			t.Fail("name", `%q is used twice; give each class of the mix its own, such as name = "batch"`, c.Name)
+		}
+		if i == stats.MaxClasses {
+			t.Fail("name", "a mix has at most %d classes; join some of their traces", stats.MaxClasses)
+		}
+		labels := &w.Traffic.Parts[i].Options.Labels
+		labels.Class, labels.Priority = uint8(i), int32(c.Priority)
+		w.Classes = append(w.Classes, c)
+	}
+	w.SLO = slices.MaxFunc(w.Classes, func(a, b scenario.Class) int { return cmp.Compare(a.Priority, b.Priority) }).SLO
+}
+
+// readSchedulingPolicy reads whether an engine heeds priorities.
+func (r *reader) readSchedulingPolicy(t *tomlfile.Table, e *scenario.Engine) {
+	const key = "scheduling_policy"
+	e.FirstCome = t.Choice(key, "priority", "fcfs") == 1
+	r.checks = append(r.checks, func() {
+		ranked := func(w *scenario.Workload) bool { return w.ServedBy(e.Name) && w.HasPriorities() }
+		if !t.Has(key) && slices.ContainsFunc(r.Workloads, ranked) {
+			r.assume("engine."+key, "priority",
+				"The engine is taken to serve higher priorities first. vLLM does so only with --scheduling-policy priority.")
+		}
+	})
+}
+
+// readFlowControl lays a table's keys over a gateway's flow control.
+func readFlowControl(t *tomlfile.Table, f *simcore.FlowControl) {
+	if *f == (simcore.FlowControl{}) {
+		*f = simcore.DefaultFlowControl()
+		f.Mode = simcore.Hold
+	}
+	if t.Has("mode") {
+		modes := []simcore.FlowMode{simcore.Hold, simcore.Shed, simcore.NoFlowControl}
+		f.Mode = modes[t.Choice("mode", "hold", "shed", "off")]
+	}
+	f.QueueDepth = t.Int("queue_depth", f.QueueDepth, tomlfile.Between(1, 1e9))
+	f.KVShare = t.Float("kv_share", f.KVShare, tomlfile.Positive(1))
+	f.MaxRequests = t.Int("max_requests", f.MaxRequests, tomlfile.Between(1, 1e9))
+	f.TTL = t.Duration("ttl", f.TTL, anyTime)
+	f.MinCeiling = t.Float("min_ceiling", cmp.Or(f.MinCeiling, 1), tomlfile.Positive(1))
+	for _, own := range []string{"max_requests", "ttl", "min_ceiling"} {
+		if t.Has(own) && f.Mode == simcore.Shed {
+			t.Fail(own, `has no effect on a gateway that only sheds; remove it, or set mode = "hold"`)
+		}
+	}
+}
