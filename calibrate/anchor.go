@@ -84,7 +84,7 @@ func (d *draft) anchorDeployment(o Options) (none predict.Deployment, err error)
 // anchorModel returns the architecture of an anchor's model, which a profile only names.
 func (d *draft) anchorModel(o Options) (predict.Architecture, error) {
 	if o.AnchorConfig != "" {
-		a, _, err := predict.ReadConfig(o.AnchorConfig)
+		a, _, err := o.readConfig(o.AnchorConfig)
 		return a, err
 	}
 	name := o.Anchor.Model

@@ -46,4 +46,6 @@ type Options struct {
 	Anchor *model.Profile
 	// AnchorConfig is as Config, for an anchor of another model that is not well known.
 	AnchorConfig string
+
+	estimator *Estimator // that holds the configs, if any does
 }

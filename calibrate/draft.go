@@ -29,7 +29,7 @@ func newDraft(s Setup, o Options) (*draft, error) {
 	architecture, knownModel := predict.FindModel(s.Model)
 	var unsized error
 	if o.Config != "" {
-		read, name, err := predict.ReadConfig(o.Config)
+		read, name, err := o.readConfig(o.Config)
 		if fault, _ := diag.As(err); err != nil && (fault == nil || fault.Code != diag.UnknownModel) {
 			return nil, err
 		}

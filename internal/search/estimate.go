@@ -102,7 +102,7 @@ func (c *checkpoint) layouts(gpus int) []results.Layout {
 // estimate predicts a shape's profile. The batch limits that are zero are the engine's own.
 func (s *Search) estimate(shape results.Shape, layout results.Layout, batch model.Limits) (build, error) {
 	c := s.checkpoint
-	p, err := calibrate.Estimate(
+	p, err := s.estimator.Estimate(
 		calibrate.Setup{
 			Engine: shape.Engine, Model: cmp.Or(c.name, "model"), Precision: shape.Precision,
 			GPU: shape.GPU, GPUs: shape.GPUs,

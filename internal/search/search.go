@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/surgeplan/surgeplan/calibrate"
 	"github.com/surgeplan/surgeplan/internal/evaluate"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
@@ -38,6 +39,7 @@ type Search struct {
 	question   Question
 	options    Options
 	checkpoint *checkpoint
+	estimator  calibrate.Estimator
 	anchors    []*candidate   // the user's measured profiles, which correct the estimates
 	starter    load.Starter   // with an engine for each candidate
 	spec       *scenario.Spec // likewise
