@@ -81,6 +81,9 @@ func limit(e *manifest.Export, row *results.Row, margin float64) string {
 		peak, where = max(peak, row.Outlook.MostAsked), "on the trace and in the futures"
 	}
 	seen := fmt.Sprintf("It asks for up to %s %s", units.Plural(peak, "replica"), where)
+	if row.Settings.Kind == strategy.Dynamo {
+		return seen + ". Only max_gpu_budget limits it, so check that against your quota."
+	}
 	fixed := e.NeverGrows(row.Engine.Profile)
 	switch {
 	case fixed && !e.GivenMax:

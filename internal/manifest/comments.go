@@ -26,7 +26,9 @@ func (r *reader) readComments() {
 				`this comment must hold one key of a strategy, such as %s lag = "30s"`, extraMark)
 		}
 		flatten("", values, func(key string, value any) {
-			r.comments = append(r.comments, tomlfile.Default{Key: key, Value: value, Position: diag.At(r.Path, i+1)})
+			if key, isOwn := r.ownKey(key); isOwn {
+				r.comments = append(r.comments, tomlfile.Default{Key: key, Value: value, Position: diag.At(r.Path, i+1)})
+			}
 		})
 	}
 }

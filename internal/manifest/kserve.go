@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/sim/autoscale"
 )
@@ -147,26 +148,30 @@ func (p *patcher) rewriteKServeMetric(i int, m autoscale.Metric) {
 // The pods of an LLMInferenceService have these seconds to end, unless their template says otherwise.
 const llmServiceGrace = 60
 
-// readLLMInferenceService reads the ScaledObject that KServe makes for the main pods.
+// readLLMInferenceService reads the ScaledObject that KServe makes for the main pods, or for the prefill pods.
 func (r *reader) readLLMInferenceService(root node) {
-	spec := root.at("spec")
-	scaling := spec.at("scaling")
-	if !scaling.at("keda").exists() {
+	spec, prefill := root.at("spec"), root.at("spec", "prefill")
+	r.Target = root.at("metadata", "name").text() + "-kserve"
+	switch role := r.hints.Role; {
+	case role == simcore.Whole && prefill.exists():
+		r.warnOfUnsplit(prefill)
+	case role == simcore.Prefill && prefill.exists():
+		spec, r.Target = prefill, r.Target+"-prefill"
+	case role == simcore.Prefill:
+		r.fail(prefill, diag.MissingKey, "the service has no prefill pods, and the engine is split; "+
+			"add spec.prefill, or give the manifest only to the decode pool")
+	}
+	switch scaling := spec.at("scaling"); {
+	case scaling.at("keda").exists():
+		r.readLLMScaling(scaling)
+	case !scaling.exists() && prefill.exists() && r.hints.Role != simcore.Whole:
+		r.setKind(strategy.Static, spec)
+		r.setNumber("replicas", spec.at("replicas").or("1"))
+	default:
 		r.fail(scaling, diag.NotSimulated, "only scaling.keda is simulated, and not a fixed count or the workload "+
 			`variant autoscaler; describe those with a kind such as "static" or "hpa"`)
 		return
 	}
-	if prefill := spec.at("prefill"); prefill.exists() {
-		r.warn(prefill, diag.NotSimulated, "Its prefill pods are not read; the main pods do all the work here.")
-	}
-	r.checkKeys(scaling, "minReplicas", "maxReplicas", "keda", "wva")
-	r.checkKeys(scaling.at("keda"), scaledObjectKeys...)
-	r.Target = root.at("metadata", "name").text() + "-kserve"
-	r.Limits.KeepsOne = true
-	r.setNumber("min", scaling.at("minReplicas").or("1"))
-	r.number(scaling.at("maxReplicas")) // it must be there
-	r.setNumber("max", scaling.at("maxReplicas"))
-	r.readScaledObject(scaling.at("keda"), scaling.at("keda", "triggers"))
 	// KServe tells vLLM to use the grace period.
 	r.setSeconds("fleet.grace", spec.at("template", "terminationGracePeriodSeconds").or(strconv.Itoa(llmServiceGrace)))
 	r.readContainers(spec.at("template"))
@@ -174,4 +179,14 @@ func (r *reader) readLLMInferenceService(root node) {
 		r.warnOfUnreadPods(workers, "a service with workers")
 		r.Workload = Workload{} // the template is one pod of several
 	}
+}
+
+func (r *reader) readLLMScaling(scaling node) {
+	r.checkKeys(scaling, "minReplicas", "maxReplicas", "keda", "wva")
+	r.checkKeys(scaling.at("keda"), scaledObjectKeys...)
+	r.Limits.KeepsOne = true
+	r.setNumber("min", scaling.at("minReplicas").or("1"))
+	r.number(scaling.at("maxReplicas")) // it must be there
+	r.setNumber("max", scaling.at("maxReplicas"))
+	r.readScaledObject(scaling.at("keda"), scaling.at("keda", "triggers"))
 }

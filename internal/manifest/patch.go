@@ -24,6 +24,8 @@ type editor struct {
 	implied  node     // a list that the file leaves to its system, and that must be written before it is changed
 	labels   string   // that select the engine's metrics, if its pods' names are not known
 	advice   []string // for whoever applies a change
+	planner  node     // the config of Dynamo's Planner
+	frozen   bool     // the file has no place for its settings
 }
 
 // patcher changes a manifest a value at a time, and reads it again after each to see what still differs.
@@ -45,7 +47,7 @@ type Patch struct {
 // CanHold reports whether some settings are of the manifest's own kind of object. An HPA cannot take cron triggers.
 func (m *Manifest) CanHold(s strategy.Settings) bool {
 	hpa, isHPA := s.Policy.(*strategy.HPAPolicy)
-	return s.Kind == m.Kind && (!isHPA || len(hpa.Crons) == 0)
+	return s.Kind == m.Kind && !m.frozen && (!isHPA || len(hpa.Crons) == 0)
 }
 
 // Patch returns the file with the export's settings, and with every other byte as it was.
@@ -63,6 +65,9 @@ func (m *Manifest) Patch(e Export) (Patch, error) {
 	if m.fixed.exists() {
 		p.patchStatic()
 	}
+	if m.planner.exists() {
+		p.patchMinEndpoint()
+	}
 	p.patchKeys()
 	if p.err == nil {
 		p.verify()
@@ -78,7 +83,7 @@ func (m *Manifest) Patch(e Export) (Patch, error) {
 }
 
 func (p *patcher) reread() {
-	hints := Hints{Resource: p.original.resource, byQuery: map[string]string{}}
+	hints := Hints{Resource: p.original.resource, Role: p.original.role, byQuery: map[string]string{}}
 	named := p.original.Named
 	for _, m := range p.original.metrics {
 		if _, recognised := m.query.signal(); !recognised {

@@ -1,6 +1,6 @@
-// Package manifest translates between a strategy's keys and the manifests of Kubernetes' HPA, KEDA, Knative, Ray Serve
-// and the operators that are built on them. Each system's file reads and writes it, with the defaults of its own
-// documentation. A reader also records where each key is written, so that [Manifest.Patch] can change it there.
+// Package manifest translates between a strategy's keys and the manifests of Kubernetes' HPA, KEDA, Knative, Ray Serve,
+// Dynamo's Planner and the operators that are built on them. Each system's file reads and writes it, with the defaults
+// of its own documentation. A reader also records where each key is written, so that [Manifest.Patch] can change it.
 package manifest
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/textfile"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 )
 
@@ -24,6 +25,8 @@ type Hints struct {
 	Resource string   // the name of the autoscaler, where there are several
 	Signals  []string // for the metrics that are not recognised, in order
 	Metric   string   // for a lone one
+	Target   string   // a Planner's optimization_target, in place of its own
+	Role     simcore.Role
 
 	byQuery map[string]string // the signals that an earlier reading took from the others
 }
@@ -43,7 +46,8 @@ type Manifest struct {
 	Path     string
 	Text     []byte
 	resource string
-	scaled   node // the reference to Target
+	role     simcore.Role // that it was read for
+	scaled   node         // the reference to Target
 
 	places  map[string]place // by key
 	metrics []metric         // of a system that has a list of them
@@ -57,6 +61,9 @@ var MetricKeys = []string{
 
 // Unset drops some settings, so that they are tuned or take the strategy's defaults.
 func (m *Manifest) Unset(keys ...string) {
+	if m.Kind == strategy.Dynamo && slices.Contains(keys, "target") {
+		keys = slices.Concat(keys, plannerTargets)
+	}
 	m.Keys = slices.DeleteFunc(m.Keys, func(k tomlfile.Default) bool {
 		return slices.Contains(keys, k.Key) || k.Key == "behavior" && slices.Contains(keys, "scale_down_window")
 	})
@@ -112,12 +119,15 @@ func Parse(path string, text []byte, hints Hints) (*Manifest, error) {
 		return nil, err
 	}
 	r := &reader{hints: hints, documents: documents}
-	r.Manifest = Manifest{Name: path, Path: path, Text: text, resource: hints.Resource, places: map[string]place{}}
+	r.Manifest = Manifest{
+		Name: path, Path: path, Text: text, resource: hints.Resource, role: hints.Role, places: map[string]place{},
+	}
 	r.readComments()
-	chosen := r.choose(r.find())
+	chosen := r.choose(r.forRole(r.find()))
 	if r.err == nil {
 		r.Namespace = chosen.namespace
 		chosen.read(chosen.root)
+		r.checkRole(chosen.root)
 		r.setComments()
 	}
 	if r.err == nil && len(r.hints.Signals) > 0 {
@@ -133,7 +143,7 @@ func (r *reader) find() (found []autoscaler) {
 		if read := r.readerOf(d); read != nil && !r.hasOwnerHere(d) {
 			found = append(found, autoscaler{metadata.at("name").text(), metadata.at("namespace").text(), d, read})
 		}
-		found = slices.Concat(found, r.findRay(d), r.findInStack(d))
+		found = slices.Concat(found, r.findRay(d), r.findInStack(d), r.findPlanner(d))
 	}
 	return found
 }
@@ -191,7 +201,7 @@ func (r *reader) choose(found []autoscaler) autoscaler {
 	case len(found) == 0:
 		r.fail(node{line: 1}, diag.NoAutoscaler, "there is no autoscaler that is enabled; give a "+
 			"HorizontalPodAutoscaler, a KEDA ScaledObject, a Knative or KServe service, a NIMService, "+
-			"an AIBrix PodAutoscaler, the values of vLLM's production stack or a Ray Serve config")
+			"an AIBrix PodAutoscaler, the values of vLLM's production stack, a Ray Serve config or Dynamo's Planner")
 	case r.hints.Resource == "" && len(found) == 1:
 		return found[0]
 	case r.hints.Resource == "" || i < 0:

@@ -15,6 +15,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/textfile"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
@@ -22,7 +23,9 @@ import (
 )
 
 // Kinds is the strategies that have a manifest. A schedule is written by way of [strategy.Settings.AsCrons].
-var Kinds = []string{strategy.Static, strategy.Schedule, strategy.HPA, strategy.KEDA, strategy.Knative, strategy.Ray}
+var Kinds = []string{
+	strategy.Static, strategy.Schedule, strategy.HPA, strategy.KEDA, strategy.Knative, strategy.Ray, strategy.Dynamo,
+}
 
 // Export is resolved settings on their way to a cluster.
 type Export struct {
@@ -32,6 +35,8 @@ type Export struct {
 	About  []string
 	// Replaces is the user's manifest, where it cannot be patched. The export scales what that does.
 	Replaces *Manifest
+	// Beside is the other pool of a split engine.
+	Beside *strategy.Settings
 
 	Namespace  string // empty for that of Replaces, or without one DefaultNamespace
 	Prometheus string // its address, if that is known
@@ -127,16 +132,25 @@ func (w *writer) wholeSeconds(key string, seconds float64) int {
 
 // Write returns the manifest. Reading it gives the same settings. A schedule must be given as KEDA's cron triggers.
 func (e Export) Write() ([]byte, error) {
+	w := newWriter(e)
+	return w.encode(w.documents())
+}
+
+func newWriter(e Export) *writer {
 	w := &writer{Export: e, Metrics: e.Traits().Metrics, extras: map[string]any{}}
 	for key, value := range e.Keys() {
 		if key == "warm_pool" || key == "fleet" {
 			w.extras[key] = value
 		}
 	}
+	return w
+}
+
+func (w *writer) encode(documents []object) ([]byte, error) {
 	var body bytes.Buffer
 	encoder := yaml.NewEncoder(&body)
 	encoder.SetIndent(2)
-	for _, document := range w.documents() {
+	for _, document := range documents {
 		w.err = cmp.Or(w.err, encoder.Encode(document))
 	}
 	w.err = cmp.Or(w.err, encoder.Close())
@@ -144,6 +158,9 @@ func (e Export) Write() ([]byte, error) {
 }
 
 func (w *writer) documents() []object {
+	if w.Kind == strategy.Dynamo {
+		return w.plannerConfig(w.Export)
+	}
 	if !w.OwnProxy() {
 		defer w.describeShutdown() // after the comments on the autoscaler itself
 	}
@@ -186,6 +203,7 @@ func (w *writer) metadata(annotations map[string]any) object {
 	namespace := w.scope().namespace
 	return object{
 		"name", w.Name, "namespace", when(namespace != "", namespace),
+		"labels", when(w.Role != simcore.Whole, object{roleLabel, w.Role.String()}),
 		"annotations", when(len(annotations) > 0, annotations),
 	}
 }

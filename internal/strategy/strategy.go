@@ -85,7 +85,8 @@ type Traits struct {
 	CapsRequests bool // it limits the requests on a replica, so the rest wait at the gateway
 	Dated        bool // it acts on certain dates, so an estimate must leave out no day
 
-	Metrics []autoscale.Metric // that it aims at
+	Metrics  []autoscale.Metric // that it aims at
+	MostGPUs int                // of all its pools together; zero for no limit
 
 	TickWork    float64 // what a simulated second takes to replay, against a plain request
 	StepSeconds float64 // about how often an estimate steps under it

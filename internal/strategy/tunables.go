@@ -109,6 +109,10 @@ func (s Settings) minimums(env Env) tune.Dimension {
 		return tune.Fixed("min", float64(s.Min))
 	}
 	low, high, inert := 1, env.StaticReplicas, min(env.AlwaysNeeded, env.StaticReplicas)
+	if most := s.Traits().MostGPUs; most > 0 {
+		high = min(high, max(1, most/max(env.Profile.GPUs, 1)))
+		inert = min(inert, high)
+	}
 	if s.Traits().WakesAtZero && inert == 0 && !s.Limits.KeepsOne {
 		low = 0
 	}

@@ -71,6 +71,9 @@ func readHints(t *tomlfile.Table) manifest.Hints {
 	hints := manifest.Hints{
 		Resource: t.String("resource", ""), Signals: t.Strings("signals", 64), Metric: t.String("metric", ""),
 	}
+	if target, given := t.Raw()["optimization_target"].(string); given { // only a Planner has this key
+		hints.Target = target
+	}
 	for _, signal := range hints.Signals {
 		if !slices.Contains(strategy.SignalNames, signal) {
 			t.Fail("signals", "%q is not known; %s", signal, diag.Suggest(signal, strategy.SignalNames))

@@ -20,6 +20,8 @@ type RequestLedger struct {
 	WorstHour float64
 	// LastAdmitted is when a batch last took in a request that completed. It is kept only under a deadline.
 	LastAdmitted float64
+	// These sum the seconds of the completed requests, before their first tokens and after them.
+	BeforeFirst, AfterFirst float64
 
 	slo           SLO
 	input, cached int64
@@ -71,6 +73,9 @@ func (l *RequestLedger) Admit(o *replica.Outcome) {
 	l.cached += int64(o.Cached)
 }
 
+// HitRatio is the share of the prompt tokens so far that were in a cache.
+func (l *RequestLedger) HitRatio() float64 { return float64(l.cached) / float64(max(l.input, 1)) }
+
 // End books a request's last attempt, whose At is when the first was sent.
 func (l *RequestLedger) End(o *replica.Outcome) {
 	if l.classes != nil {
@@ -97,6 +102,8 @@ func (l *RequestLedger) End(o *replica.Outcome) {
 // complete reports whether the request kept every limit.
 func (l *RequestLedger) complete(o *replica.Outcome) bool {
 	l.Completed++
+	l.BeforeFirst += o.First - o.At
+	l.AfterFirst += o.Last - o.First
 	if d := l.detail; d != nil {
 		d.waited += o.AdmittedAt - o.At
 		d.ttft.add(o.First - o.At)

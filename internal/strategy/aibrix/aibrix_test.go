@@ -32,6 +32,8 @@ func TestTheLawsOnWorkedCases(t *testing.T) {
 		"APA tolerates a tenth":        {APA, unaveraged, []float64{10.9, 9.1, 11.5}, []int{4, 4, 5}},
 		"APA at most doubles":          {APA, unaveraged, []float64{50, 50, 50}, []int{8, 16, 20}},
 		"APA halves without delay":     {APA, unaveraged, []float64{0, 0, 0}, []int{2, 1, 1}},
+		"APA at one and a half times":  {APA, unaveraged, []float64{15}, []int{6}},
+		"KPA at one and a half times":  {KPA, unaveraged, []float64{15}, []int{2}},
 		"APA averages":                 {APA, func(*Autoscaler) {}, []float64{10, 20, 0}, []int{4, 6, 6}},
 		"a scale-down goes to the low": {APA, unaveraged, []float64{5, 20, 20, 8}, []int{2, 4, 8, 2}},
 		"KPA ignores the fleet's size": {KPA, unaveraged, []float64{30, 30, 10, 65}, []int{3, 3, 3, 6}},
