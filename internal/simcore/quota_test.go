@@ -131,7 +131,7 @@ func TestAQuotaOfGPUsHoldsUnderFailuresAndTheLedgersBalance(t *testing.T) {
 			preempted += results.Sharing[""].Preempted[i]
 			checkHeld(t, r, pools, results)
 		}
-		if peak, nodes := results.Sharing[""].Peak(), results.Clusters[""].GPUSeconds; peak > quota || math.Abs(billed-nodes) > 1e-4 {
+		if peak, nodes := results.Sharing[""].Held.Peak(), results.Clusters[""].GPUSeconds; peak > quota || math.Abs(billed-nodes) > 1e-4 {
 			t.Fatalf("a peak of %d GPUs under %d; the pools are billed %v, and the nodes %v", peak, quota, billed, nodes)
 		}
 	})

@@ -1,0 +1,119 @@
+package quota
+
+import (
+	"context"
+	"maps"
+	"slices"
+)
+
+// Smallest returns the lowest limits that it finds to hold for every workload, with zero for a type that none needs.
+// fit is what Fit or Run gave under the limits. If that holds, the result is for its choice. Otherwise it is for the
+// choice that needs the fewest GPUs added.
+func (c *Cluster) Smallest(ctx context.Context, fit *Outcome, limits Limits) (Limits, error) {
+	if fit.Holds() {
+		return c.lower(ctx, fit.Choice, fit.peaks(limits), nil)
+	}
+	choices, ok := c.everyChoice()
+	if !ok {
+		choices = []Choice{c.First()}
+	}
+	choices = slices.DeleteFunc(choices, func(choice Choice) bool {
+		return slices.ContainsFunc(choice, func(o *Option) bool { return o.Tailored })
+	})
+	leanest := c.leanest(limits)
+	unlimited, err := c.Run(ctx, leanest, nil)
+	if err != nil {
+		return nil, err
+	}
+	best, err := c.lower(ctx, leanest, unlimited.peaks(limits), limits)
+	for _, choice := range choices {
+		if err == nil && !slices.Equal(choice, leanest) {
+			best, err = c.improve(ctx, choice, best, limits)
+		}
+	}
+	return best, err
+}
+
+// peaks returns the most GPUs that were held of each type that has a limit.
+func (o *Outcome) peaks(limits Limits) Limits {
+	peaks := Limits{}
+	for gpu := range limits {
+		peaks[gpu] = o.Sharing[gpu].Held.Peak()
+	}
+	return peaks
+}
+
+// improve returns lower limits than the best so far, if a choice holds with fewer GPUs added to the given ones.
+func (c *Cluster) improve(ctx context.Context, choice Choice, best, given Limits) (Limits, error) {
+	for _, gpu := range given.types() {
+		if best[gpu] <= given[gpu] {
+			continue
+		}
+		lower := Limits{}
+		for other := range given {
+			lower[other] = max(best[other], given[other])
+		}
+		lower[gpu]--
+		ok, err := c.holds(ctx, choice, lower)
+		if err != nil {
+			return nil, err
+		}
+		if !ok {
+			continue
+		}
+		found, err := c.Run(ctx, choice, lower)
+		if err != nil {
+			return nil, err
+		}
+		return c.lower(ctx, choice, found.peaks(given), given)
+	}
+	return best, nil
+}
+
+// lower bisects each type's limit in turn, from limits under which a choice holds.
+// It starts from any given limits, which are usually near the answer.
+func (c *Cluster) lower(ctx context.Context, choice Choice, holding, given Limits) (Limits, error) {
+	found := maps.Clone(holding)
+	for _, gpu := range found.types() {
+		if found[gpu] == 0 {
+			continue
+		}
+		step := nodeStep(choice, gpu)
+		holds := func(steps int) (bool, error) {
+			trial := maps.Clone(found)
+			trial[gpu] = steps * step
+			return c.holds(ctx, choice, trial)
+		}
+		failing, enough := 0, found[gpu]/step
+		if guess := given[gpu] / step; guess > 0 && guess < enough {
+			ok, err := holds(guess)
+			if err != nil {
+				return nil, err
+			}
+			if ok {
+				enough = guess
+			} else {
+				failing = guess
+			}
+		}
+		steps, err := bisect(failing, enough, holds)
+		if err != nil {
+			return nil, err
+		}
+		found[gpu] = steps * step
+	}
+	return found, nil
+}
+
+// nodeStep is the largest number of GPUs that every node of a type is a multiple of. Limits between its multiples
+// change nothing.
+func nodeStep(choice Choice, gpu string) (step int) {
+	for _, o := range choice {
+		for _, pool := range o.PoolRuns(o.Alone) {
+			for other := pool.Nodes.GPUs; pool.GPU == gpu && other > 0; {
+				step, other = other, step%other
+			}
+		}
+	}
+	return step
+}
