@@ -42,6 +42,8 @@ func (g *gates) check(p *results.Plan) error {
 			reasons = append(reasons, left.Why+" for "+strings.Join(left.Workloads, ", "))
 		}
 		return gateFailure("Gate failed: " + strings.Join(reasons, "; ") + ".")
+	case !p.Cluster.Holds() && (g.requireSLO || capped):
+		return gateFailure("Gate failed: " + phrase.Cluster(p.Cluster)[0])
 	case capped && excess > 0:
 		name, money := "budget", p.Scenario.Currency.Exact
 		if p.Budget.Outlook != nil {

@@ -65,6 +65,9 @@ func Run(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
 		return nil, err
 	}
 	p.Finish()
+	if err := p.share(ctx, o); err != nil {
+		return nil, err
+	}
 	return p, p.checkAmounts()
 }
 
@@ -91,6 +94,7 @@ func withMargin(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error)
 		return nil, err
 	}
 	o.Explain = false
+	heavier.Quota = nil
 	return Run(ctx, heavier, o)
 }
 

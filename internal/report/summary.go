@@ -19,6 +19,7 @@ type Summary struct {
 	Workloads        []SummaryWorkload
 	Budget, Warnings []string
 	Assumptions      []string
+	Cluster          []string
 }
 
 // SummaryWorkload is one workload's part of a Summary.
@@ -61,6 +62,7 @@ func Summarize(p *results.Plan) *Summary {
 	warnings := slices.DeleteFunc(p.AllWarnings(), func(w results.Warning) bool { return w.Code == diag.Estimate })
 	s.Warnings = phrase.Warnings(s.Currency, warnings)
 	s.Assumptions = phrase.Defaults(p)
+	s.Cluster = phrase.Cluster(p.Cluster)
 	for _, w := range p.Workloads {
 		s.Workloads = append(s.Workloads, summarizeWorkload(p, w))
 	}

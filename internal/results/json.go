@@ -47,6 +47,7 @@ type planJSON struct {
 	Results     []RowDocument         `json:"results"`
 	Breakevens  []BreakevenDocument   `json:"breakevens"`
 	Matrix      []choiceJSON          `json:"matrix"`
+	Cluster     *clusterJSON          `json:"cluster"`
 	Budget      budgetJSON            `json:"budget"`
 	Forecast    *forecastJSON         `json:"forecast"`
 }
@@ -58,6 +59,7 @@ func (p *Plan) JSON() ([]byte, error) {
 		Margin: p.Scenario.Margin, Warnings: p.Warnings.Messages(), Breakevens: []BreakevenDocument{},
 		Confidence: p.Scenario.Confidence, Assumptions: list(p.Scenario.Assumptions),
 		Budget: p.Budget.document(), Forecast: p.Forecast.document(), Stakes: []warningJSON{},
+		Cluster: p.Cluster.document(),
 	}
 	for _, w := range p.AllWarnings() {
 		doc.Stakes = append(doc.Stakes, w.document())

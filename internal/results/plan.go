@@ -14,6 +14,7 @@ type Plan struct {
 	Scenario  *scenario.Spec
 	Workloads []*Workload
 	Budget    Budget
+	Cluster   *Cluster  // nil without a quota
 	Forecast  *Forecast // nil until SetForecast
 	Warnings  diag.List // the most money at stake first; see Warn
 	Quick     bool      // it is an estimate

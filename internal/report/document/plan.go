@@ -22,6 +22,7 @@ type planWriter struct {
 func Plan(p *results.Plan) *Document {
 	d := planWriter{Document: newDocument("GPU capacity plan", p.Quick), Plan: p}
 	d.answer()
+	d.cluster()
 	d.eachWorkload("Cost", d.cost)
 	d.commitments()
 	d.months()

@@ -20,13 +20,14 @@ const (
 // and the assumptions count in lines.
 type extent struct {
 	workloads, facts, router, inputs, readAs, rows, breakevens, elasticity int
-	budget, warnings, assumptions                                          int
+	cluster, budget, warnings, assumptions                                 int
 }
 
 // brief is a plan on one screen.
 type brief struct {
 	*results.Plan
 	budget   []string
+	cluster  []string
 	warnings []results.Warning
 	note     string // on what version 2 would change
 	show     extent
@@ -36,6 +37,7 @@ type brief struct {
 // It takes the parts in order of their importance, each for as long as the whole still fits.
 func Brief(p *results.Plan) string {
 	b := &brief{Plan: p, budget: phrase.Budget(p), show: extent{workloads: 1}}
+	b.cluster = phrase.Cluster(p.Cluster)
 	for _, w := range p.MainWarnings() {
 		if w.Code == diag.OldVersion {
 			b.note = w.Message
@@ -45,9 +47,11 @@ func Brief(p *results.Plan) string {
 	}
 	const mostFacts, fewestRows, mostRows, mostBreakevens = 5, 4, phrase.BestRows, 3
 	show := &b.show
+	b.grow(&show.cluster, min(1, len(b.cluster)))
 	b.grow(&show.budget, min(1, len(b.budget)))
 	b.grow(&show.warnings, min(2, len(b.warnings)))
 	b.grow(&show.workloads, len(p.Workloads))
+	b.grow(&show.cluster, len(b.cluster))
 	b.grow(&show.facts, mostFacts)
 	b.grow(&show.readAs, 1)
 	b.grow(&show.assumptions, 2)
@@ -86,6 +90,7 @@ func (b *brief) String() string {
 			b.workload(&out, w)
 		}
 	}
+	out.clippedPoints(clusterHeading, b.cluster[:b.show.cluster])
 	out.clippedPoints("Budget", b.budget[:b.show.budget])
 	var warnings []string
 	for _, w := range b.warnings[:b.show.warnings] {
@@ -233,6 +238,7 @@ func (b *brief) whatAllAdds() string {
 	add(len(b.Workloads)-b.show.workloads, "workload")
 	add(warnings, "warning")
 	add(len(b.budget)-b.show.budget, "budget line")
+	add(len(b.cluster)-b.show.cluster, "cluster line")
 	add(rows, "row")
 	add(breakevens, "breakeven")
 	parts = append(parts, "each row's details", "unit costs")
