@@ -19,7 +19,7 @@ var dynamoHelp = map[string]string{
 	"":                    "[NVIDIA Dynamo's Planner](split-autoscaling.md#the-dynamo-planner).",
 	"optimization_target": "The law: fixed thresholds for throughput or for latency, your own, or latency limits.",
 	"max_gpu_budget":      "The most GPUs of all the pools together, or -1 for no limit.",
-	"min_gpu_budget":      "The fewest, or -1 for no floor.",
+	"min_gpu_budget":      "The fewest, or -1 for no floor. Default: `-1`",
 
 	"load_adjustment_interval": "The time between two looks at the replicas' queues and batches.",
 
