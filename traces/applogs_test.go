@@ -52,7 +52,9 @@ func TestApplicationsLogs(t *testing.T) {
 		"unless the user knows better": {
 			files: []string{runningTotals}, options: eachRow, requests: 60, input: 183000, output: 18300,
 		},
-		"calls without tokens": {files: []string{calls(uneven)}, requests: 10, says: "without lengths"},
+		"calls without tokens": {
+			files: []string{calls(func(i int) int { return monday + i*i })}, requests: 10, says: "without lengths",
+		},
 		"a report with the same columns": {
 			files: []string{calls(func(i int) int { return monday + 60*i })}, requests: refused, says: "evenly spaced",
 		},

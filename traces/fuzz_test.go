@@ -22,6 +22,10 @@ func FuzzOpen(f *testing.F) {
 		"Created,x\ntime\tisl\tprompt\n23:59:00\t1\t\"a\" b\n00:00:01\t1\t\"c\nd\"\n", "date,hour,Requests per hour,b\n2026-03-02,1,5,\n2026-03-02,2,,1\n",
 		"time,isl,osl,cached_tokens,reasoning_tokens,session\n0,900,5,0,9,a\n1,990,5,896,1,a\n2,500,,128,,\n",
 		"time,box,rate,mean_input_tokens,mean_cached_tokens\n0,a,1,9,3\n0,b,1,9,3\n60,a,1,9,3\n60,b,1,9,3\n",
+		"[2026-03-02 09:00:00] Prompt: 7, Completion: 2, Total: 9\n2026-03-02 09:00:01,5 INFO used 1,200 input and 3 output tokens\n",
+		`2026-03-02 09:00:00 HTTP Request: POST http://a/v1/completions "HTTP/1.1 200 OK"`,
+		`{"a":{"b":[{"when":"2026-03-02 09:00:00","tok":{"in":5},"out_tok":1},{"when":"2026-03-02 09:00:07"},{}],"c":[]}}`,
+		"made,event,model,output_tokens,total_tokens,ok\n2026-03-02 09:00:00,a,gemini,1,5,\n2026-03-02 09:00:03,b,,,,false\n",
 		"Time,increase(requests_total[1m0s]),rate(prompt_tokens_total[1m])\n0,60,9\n60,60,9\n",
 	} {
 		f.Add(seed, uint8(0))

@@ -50,7 +50,7 @@ func TestAnAssumedUnitIsCheckedAgainstTheData(t *testing.T) {
 	}
 	const mooncake = `{"timestamp": %g, "input_length": 1, "output_length": 1, "hash_ids": [1]}`
 	checkReadings(t, map[string]reading{
-		"a week in ten minutes": {log(mooncake, 6048), Reading{}, 101, 101, "just 7 days"},
+		"a week in ten minutes": {log(mooncake, 6048), Reading{}, refused, 0, "just 7 days"},
 		"fractions":             {log(mooncake, 41.37), Reading{}, refused, 0, "--time-unit"},
 		"told":                  {log(mooncake, 41.37), Reading{TimeUnit: "s"}, 101, 101, ""},
 		"days as seconds":       {log(`{"time": %g, "isl": 1}`, 0.0001), Reading{}, 101, 101, "packs 101 requests"},

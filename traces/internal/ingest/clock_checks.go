@@ -66,10 +66,19 @@ func (c *timestampChecks) finish(rows *table.Reader, line int) {
 			`have fractions, and would span only %s; set time_unit = "s" or "ms"%s`,
 			units.Duration(c.farthest), flag("--time-unit"))
 	}
+	if days := c.farthest * 1000 / units.Day; c.assumedSmall && c.count >= minRows && isWholeDays(days) {
+		rows.FailAt(line, diag.AmbiguousFile, "the columns are Mooncake's, whose times are milliseconds, but as "+
+			`seconds these would span just %s; set time_unit = "s" or "ms"%s`,
+			units.Plural(int(math.Round(days)), "day"), flag("--time-unit"))
+	}
 	if c.sixDigits && c.count > 1 {
 		rows.FailAt(line, diag.BadTimestamps, "the timestamps have lost all but six digits, as when a spreadsheet "+
 			"saves 1.77245E+12; export the file again, or format the column as a whole number before saving")
 	}
+}
+
+func isWholeDays(days float64) bool {
+	return days > 0.5 && days < mostDays && math.Abs(days-math.Round(days)) < 0.005
 }
 
 // mayBeMilliseconds reports whether times that were read as seconds look like a smaller unit's:
@@ -82,14 +91,11 @@ func (c *timestampChecks) mayBeMilliseconds(isLog bool) bool {
 // doubt says what speaks against the unit that a log's times were assumed to have, or nothing.
 // Too small a unit packs a week of requests into minutes.
 func (c *timestampChecks) doubt(unit float64) string {
-	rate, days := c.rate(), c.farthest/unit/units.Day
-	isWholeDays := days > 0.5 && days < mostDays && math.Abs(days-math.Round(days)) < 0.01
+	rate := c.rate()
 	switch {
 	case c.count < minRows || c.farthest == 0:
 	case rate > busiest, unit < 1 && (rate > busiestInMilliseconds || c.farthest < shortestInMilliseconds):
 		return fmt.Sprintf("That packs %s into %s.", units.Plural(c.count, "request"), units.Duration(c.farthest))
-	case unit < 1 && isWholeDays:
-		return fmt.Sprintf("As seconds they would span just %s.", units.Plural(int(math.Round(days)), "day"))
 	case c.fractions:
 		return "They have fractions, as seconds do."
 	}

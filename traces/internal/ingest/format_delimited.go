@@ -11,10 +11,15 @@ import (
 	"github.com/surgeplan/surgeplan/internal/input/textfile"
 )
 
-// openDelimited reads CSV, TSV and their like.
+// openDelimited reads CSV, TSV and their like. Text without a header may be a program's log.
 func openDelimited(s *source) error {
 	s.text.Widen(table.MaxTitleRows+1, table.MaxLineBytes)
-	if l := findLayout(s.text.Head(), s.options); l != nil {
+	l := findLayout(s.text.Head(), s.options)
+	if l == nil && s.options.TimeColumn == "" {
+		s.options.TimeColumn = timeColumnInText(s.text.Head())
+		l = findLayout(s.text.Head(), s.options)
+	}
+	if l != nil {
 		s.quotes = &quoteGuard{layout: l, in: s.text, mode: s.options.Quotes}
 		guarded := &textfile.File{Reader: bufio.NewReaderSize(s.quotes, s.text.Size()), Name: s.file.Name}
 		decimalMark := map[string]byte{"point": '.', "comma": ','}[s.options.Decimal]
@@ -22,6 +27,11 @@ func openDelimited(s *source) error {
 	}
 	if head := s.text.Head(); len(head) == table.MaxLineBytes && !bytes.Contains(head, []byte("\n")) {
 		return s.at(1).Errorf(diag.OverLimit, "the line is over %d MB; check that this is a table", len(head)>>20)
+	}
+	if l == nil {
+		if err := openText(s); err != nil {
+			return err
+		}
 	}
 	if s.Reader == nil {
 		return s.at(1).Errorf(diag.UnknownFormat, "no header with a timestamp column; name it with time_column%s, "+

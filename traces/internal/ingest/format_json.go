@@ -28,8 +28,11 @@ var wrapperKeys = strings.Fields("data logs records requests results rows items 
 
 func isJSON(head []byte) bool {
 	head = bytes.TrimSpace(head)
-	return len(head) > 0 && (head[0] == '{' || head[0] == '[')
+	return len(head) > 0 && (head[0] == '{' || head[0] == '[' && !bracketedText.Match(head))
 }
+
+// bracketedText starts a line of a log, as [2026-03-02 09:00:00] and [INFO] do.
+var bracketedText = regexp.MustCompile(`^\[(\d+[-/:]|[A-Z])`)
 
 // jsonWith matches JSON that has the pattern near its start.
 func jsonWith(pattern string) func(head []byte) bool {
@@ -46,18 +49,37 @@ func isJSONLines(head []byte) bool {
 	return len(lines) > 3 && lines[0][0] == '{' && json.Valid(lines[1]) && lines[1][0] == '{' && json.Valid(lines[2])
 }
 
-// openJSON reads a record for each row: as lines, as an array, or as an array under a usual key.
+// openJSON reads a record for each row: as lines, as an array, or as an array within a document.
 func openJSON(s *source) error {
 	s.isJSON = true
-	selector := records.Selector{Path: findWrapper(s.text.Head(), s.options), Beside: s.countPages}
-	toFields := func(record any) (fields, error) {
-		if _, ok := record.(map[string]any); !ok {
-			return nil, table.BadRecord("this is not a record; write an object such as " +
-				`{"timestamp": 0, "input_tokens": 900, "output_tokens": 50}`)
-		}
-		return fields{}.add("", unwrapEvent(record), maxDepth), nil
+	selector := records.Selector{Path: findWrapper(s.text.Head(), s.options), Beside: s.countPages, Text: textAmongJSON}
+	if selector.Path == nil {
+		s.selectList(&selector)
 	}
-	return s.tabulate(selector, toFields, "there are no records; add one for each request")
+	return s.tabulate(selector, recordFields, "there are no records; add one for each request")
+}
+
+// selectList looks for the records under any keys.
+func (s *source) selectList(selector *records.Selector) {
+	list := findList(s.text.Head(), s.options)
+	if list == nil {
+		return
+	}
+	for _, key := range list.path {
+		selector.Path = append(selector.Path, []string{key})
+	}
+	selector.Beside = func(key string, value any) {
+		s.countPages(key, value)
+		s.hasOtherLists = s.hasOtherLists || list.hasTwin(value)
+	}
+}
+
+func recordFields(record any) (fields, error) {
+	if _, ok := record.(map[string]any); !ok {
+		return nil, table.BadRecord("this is not a record; write an object such as " +
+			`{"timestamp": 0, "input_tokens": 900, "output_tokens": 50}`)
+	}
+	return fields{}.add("", unwrapEvent(record), maxDepth), nil
 }
 
 // unwrapEvent returns the record that an event of CloudWatch Logs holds as text, or else what it was given.

@@ -47,6 +47,7 @@ const (
 	openAIUsage = "openai-usage"
 	otlp        = "otlp"
 	plainLog    = "plain-log"
+	textLog     = "text-log"
 )
 
 type decoder struct {

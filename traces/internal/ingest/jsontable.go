@@ -39,7 +39,11 @@ func (s *source) tabulate(selector records.Selector, toFields func(any) (fields,
 	if isJSONLines(s.text.Head()) {
 		all = selector.EachLine
 	}
-	pull, stop := iter.Pull(all(s.text))
+	return s.tabulateRecords(all(s.text), toFields, ifEmpty)
+}
+
+func (s *source) tabulateRecords(all iter.Seq[records.Record], toFields func(any) (fields, error), ifEmpty string) error {
+	pull, stop := iter.Pull(all)
 	s.closers = append(s.closers, stop)
 	t := &jsonTable{source: s, pull: pull, toFields: toFields, keys: map[string]bool{}}
 	t.readAhead()
@@ -52,12 +56,29 @@ func (s *source) tabulate(selector records.Selector, toFields func(any) (fields,
 	})
 	t.header = t.header[:min(len(t.header), maxColumns)]
 	t.addVendorKeys()
+	t.findTimeKey()
 	if len(t.first) == headerRecords {
 		t.addLateKeys(s.options.InputColumn, s.options.OutputColumn)
 	}
 	t.cells = make([][]byte, len(t.header))
 	s.Reader = table.FromRecords(s.file.Name, t.header, t.nextCells)
 	return nil
+}
+
+func (t *jsonTable) findTimeKey() {
+	isUsual := func(key string) bool { return isOneOf(table.Name(lastPart(key)), timeColumns) }
+	names := reduced(t.header)
+	if column, _ := findTime(names); column >= 0 || t.options.TimeColumn != "" || findVendor(names) != nil ||
+		slices.ContainsFunc(t.header, isUsual) {
+		return
+	}
+	var sample []fields
+	for _, row := range t.first {
+		if row.err == nil {
+			sample = append(sample, row.fields)
+		}
+	}
+	t.options.TimeColumn = timeKeyIn(t.header, sample)
 }
 
 // read returns io.EOF as the error of the row after the last.

@@ -10,6 +10,8 @@ type lessons struct {
 	firstInput, firstOutput     int  // for the rows without lengths that a log starts with
 	rowsAreRuns                 bool // a row sums the turns of an agent
 	lengthsInCharacters         bool
+	kindsAreMixed               bool // some events of one kind have token counts, and others none
+	totalIsRunning              bool // total_tokens sums the rows so far
 
 	labels       string // the names of further columns that tell series apart, with spaces between
 	tokenSense   tokenSense

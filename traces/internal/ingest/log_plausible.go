@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"math"
+	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/request"
@@ -53,6 +54,19 @@ func (l *logRows) rhythm() (rhythm, error) {
 	return h, err
 }
 
+// isEven reports whether most rows come at one step, give or take the delays of a program that takes samples.
+func (h rhythm) isEven() bool {
+	const tolerance = 0.05
+	var steps []float64
+	for step, count := range h.steps {
+		steps = append(steps, slices.Repeat([]float64{step}, count)...)
+	}
+	slices.Sort(steps)
+	median := steps[len(steps)/2]
+	steps = slices.DeleteFunc(steps, func(step float64) bool { return math.Abs(step-median) > tolerance*median })
+	return 2*len(steps) > h.instants
+}
+
 // reportingStep returns the step of rows that come as a report's do, or zero: at whole minutes, equally many each
 // time unless that is an hour or more, and each with its own figures.
 func (h rhythm) reportingStep() float64 {
@@ -78,10 +92,9 @@ func (l *logRows) checkNotTotals(t *Traffic, o Options) error {
 	}
 	h, err := l.rhythm()
 	step, mean := h.reportingStep(), h.tokens/float64(h.rows)
-	_, evenSteps := commonest(h.steps)
 	switch {
-	case l.assumesCalls && h.instants > 1 && 2*evenSteps > h.instants:
-		return diag.At(t.Name, 0).Errorf(diag.AmbiguousFile, "no column counts requests or tokens, and the rows are "+
+	case l.assumesCalls && h.instants > 1 && h.isEven():
+		return diag.At(t.Name, 0).Errorf(diag.AmbiguousFile, "no usual column counts requests or tokens, and the rows are "+
 			`evenly spaced; for a series name its column with column%s, or if each row is one request set `+
 			`series = "none"`, flag("--column"))
 	case step > 0 && mean > longestPrompt:

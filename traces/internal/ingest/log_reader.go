@@ -3,8 +3,6 @@ package ingest
 import (
 	"cmp"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/request"
@@ -20,6 +18,7 @@ type logReader struct {
 	inference *inferenceFilter // nil if every row is a request to a model
 
 	input, output, session int
+	total                  int // the same as input or output, if it stands in for one
 	status, duration, id   int
 	hashIDs, blocks        int
 	blockSize              int
@@ -29,6 +28,7 @@ type logReader struct {
 	sizes                  blockSizes
 	filler                 lengthFiller
 	sums                   *sumChecks
+	events                 *eventChecks
 	doubt                  lengthDoubt
 	assumesCalls           bool // only the other columns suggest that a row is a request
 
@@ -46,15 +46,15 @@ func newLogReader(f *fileScan) *logReader {
 	}
 	l := &logReader{
 		fileScan: f, duration: -1, shift: math.NaN(), previous: math.Inf(-1),
-		input:   chooseColumn(rows, o.InputColumn, inputColumns...),
-		output:  chooseColumn(rows, o.OutputColumn, outputColumns...),
 		session: findColumn(rows, sessionColumns...),
 		status:  rows.Column(statusColumns...),
 		hashIDs: rows.Column("hash_ids"),
 		blocks:  rows.Column("prefix_blocks"),
 		id:      rows.Column("request_id", "x-request-id"),
 		format:  f.rows.logFormat(),
+		events:  newEventChecks(rows),
 	}
+	l.findLengths()
 	f.clock.defaultUnit = unitSeconds[cmp.Or(l.format.timeUnit, "s")]
 	if l.format.duration != "" {
 		l.duration = rows.Column(l.format.duration)
@@ -73,10 +73,11 @@ func newLogReader(f *fileScan) *logReader {
 	if o.Reuse == "none" {
 		l.hashIDs, l.blocks = -1, -1
 	}
-	if l.hasLengths() || o.Series == "none" || l.format.gateway == httpGateway || titles(rows, f.clock.column) == nil {
+	if l.hasLengths() || o.Series == "none" || l.format.gateway == httpGateway || l.format.name == textLog ||
+		titles(rows, f.clock.column) == nil {
 		return l
 	}
-	if l.lessons.lengthsInCharacters || l.looksLikeCalls() {
+	if l.lessons.lengthsInCharacters || l.assumesCalls || l.looksLikeCalls() {
 		return l
 	}
 	return nil
@@ -119,7 +120,8 @@ func (l *logReader) numberColumns() []int { return []int{l.input, l.output} }
 
 func (l *logReader) readRow() (at float64, counts bool, err error) {
 	r := &l.request
-	if !l.filter.keeps() || l.inference != nil && !l.inference.keeps() || l.isSummary() || !l.parse(r) {
+	if !l.filter.keeps() || l.inference != nil && !l.inference.keeps() || l.isSummary() || l.isOtherEvent() ||
+		!l.parse(r) {
 		return 0, false, nil
 	}
 	if math.IsNaN(l.shift) {
@@ -134,6 +136,7 @@ func (l *logReader) readRow() (at float64, counts bool, err error) {
 	}
 	l.previous = r.At
 	l.seeWords(r.Input)
+	l.seeNumbers()
 	return r.At, true, l.addRun(r)
 }
 
@@ -148,6 +151,9 @@ func (l *logReader) parse(r *request.Request) bool {
 		r.At -= seconds
 	}
 	r.Input, r.Output = l.tokens(l.input), l.tokens(l.output)
+	if l.total >= 0 {
+		l.takeFromTotal(&r.Input, &r.Output)
+	}
 	for _, column := range l.cached {
 		if !l.rows.Blank(column) {
 			tokens := int(l.rows.Whole(column, int64(MaxTokens-r.Input)))
@@ -183,7 +189,7 @@ func (l *logReader) tokens(column int) int {
 	if column < 0 {
 		return 0
 	}
-	if l.status >= 0 && l.rows.Blank(column) && isFailure(string(l.rows.Cell(l.status))) {
+	if l.rows.Blank(column) && l.hasFailed() {
 		return 0 // a gateway counts no tokens for a request that it could not serve
 	}
 	if l.rows.Blank(column) {
@@ -194,13 +200,6 @@ func (l *logReader) tokens(column int) int {
 	tokens := int(l.rows.Whole(column, MaxTokens))
 	l.rememberTokens(column, tokens)
 	return tokens
-}
-
-func isFailure(status string) bool {
-	if code, err := strconv.Atoi(status); err == nil {
-		return code == 0 || code >= 400
-	}
-	return strings.EqualFold(status, "failure") || strings.EqualFold(status, "error")
 }
 
 func hashText(key uint64, text []byte) uint64 {
@@ -214,6 +213,8 @@ func (l *logReader) finish() {
 	l.checkBlocks()
 	l.reportFilled()
 	l.checkSums()
+	l.checkEvents()
+	l.checkTotals()
 	l.checkLengths()
 	l.describe()
 	if l.log.hasCached && l.log.namesBlocks {

@@ -14,7 +14,8 @@ import (
 // This file finds the logs of agents whose rows sum several requests: those of one run, or of a session so far.
 
 var (
-	turnColumns     = strings.Fields("num_turns turns n_turns turn_count total_turns")
+	turnColumns = strings.Fields(`num_turns turns n_turns turn_count total_turns num_steps n_steps
+		num_examples n_examples num_samples n_samples num_prompts n_prompts`)
 	secondsColumns  = strings.Fields("duration_s duration_sec duration_seconds elapsed_s elapsed_sec elapsed_seconds")
 	millisecColumns = strings.Fields("duration_ms elapsed_ms")
 	summaryType     = regexp.MustCompile(`(?i)(^|[_ -])(summary|totals?)$`)
@@ -23,6 +24,7 @@ var (
 const (
 	mostTurns        = 10_000
 	sessionsCompared = 10_000
+	largestContext   = 1_100_000 // tokens: a little over that of nearly any model
 )
 
 type sumChecks struct {
@@ -33,13 +35,12 @@ type sumChecks struct {
 
 	last           map[uint64][2]int // the lengths in each session's latest row
 	changes, rises int
+
+	rows, tooLong int // longer than a model's context
 }
 
 func newSumChecks(l *logReader) *sumChecks {
-	// These columns are no reason to object to two of one name, such as type and @type.
-	first := func(names ...string) int {
-		return slices.IndexFunc(l.rows.Names, func(name string) bool { return isOneOf(name, names) })
-	}
+	first := func(names ...string) int { return firstNamed(l.rows.Reader, names...) }
 	c := &sumChecks{turns: -1, kind: first("type"), unit: 1, last: map[uint64][2]int{}}
 	if l.output >= 0 && l.options.Series == "" && l.hashIDs < 0 && l.blocks < 0 {
 		c.turns = first(turnColumns...)
@@ -63,6 +64,10 @@ func (l *logReader) isSummary() bool {
 func (l *logReader) addRun(r *request.Request) error {
 	c := l.sums
 	c.seeSession(r)
+	c.rows++
+	if r.Input > largestContext {
+		c.tooLong++
+	}
 	if c.turns < 0 {
 		return l.log.add(r)
 	}
@@ -126,6 +131,10 @@ func (l *logReader) checkSums() {
 	case isRuns && c.duration < 0:
 		l.rows.FailAt(1, diag.NotRequests, "the output grows with %q, so a row sums that many requests; "+
 			"add a column duration_s to spread them over, or "+ifNot, l.named(c.turns), flag("--series"))
+	case !isRuns && c.tooLong > 1 && 100*c.tooLong >= c.rows && !l.lessons.lengthsInCharacters && l.format.name == plainLog:
+		l.rows.FailAt(1, diag.NotRequests, "%s of %s have more input than models take, so they are totals of "+
+			"several requests, as an agent's runs are; export each request's own counts, or "+ifNot,
+			units.Count(c.tooLong), units.Plural(c.rows, "row"), flag("--series"))
 	case isRuns:
 		l.lessons.rowsAreRuns = true
 		l.warn(diag.MayBeTotals, "The output grows with %q, so a row is read as that many requests, which share its "+

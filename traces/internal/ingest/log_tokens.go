@@ -1,11 +1,14 @@
 package ingest
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/table"
 	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/units"
 )
 
 // The usual names of the counts that stand beside a request's input and output. A decoder maps a vendor's
@@ -20,7 +23,7 @@ var (
 	reasoningColumns = strings.Fields(`reasoning_tokens tokens_reasoning native_tokens_reasoning
 		reasoning_output_tokens output_reasoning_tokens completion_reasoning_tokens thinking_tokens`)
 	thoughtColumns = strings.Fields("thoughts_tokens thoughts_token_count total_thought_tokens")
-	totalColumns   = strings.Fields("total_tokens total_token_count tokens_total")
+	totalColumns   = strings.Fields("total_tokens total_token_count tokens_total usage.total")
 )
 
 // tokenDetails reads a log's cached and reasoning tokens. Vendors differ on whether the input and the output
@@ -33,7 +36,11 @@ type tokenDetails struct {
 	inputIsWhole               bool // by the user's word, so nothing is added to it
 	lessons                    *lessons
 
-	hasReasoning, addedReasoning, addedCached bool
+	model int
+
+	hasReasoning, addedReasoning, addedCached, addedRest bool
+	lastTotal                                            int
+	totals, unexplained                                  float64 // sums over the rows
 }
 
 // columnsNamed returns every column whose name, or the last part of it, is one of some.
@@ -53,7 +60,7 @@ func newTokenDetails(l *logReader) *tokenDetails {
 	others := func(names []string) []int {
 		return slices.DeleteFunc(columnsNamed(rows, names), func(i int) bool { return i == l.input || i == l.output })
 	}
-	d := &tokenDetails{rows: rows, total: -1, cacheIsAdded: l.cached != nil, lessons: &l.lessons}
+	d := &tokenDetails{rows: rows, total: -1, model: l.filter.model, cacheIsAdded: l.cached != nil, lessons: &l.lessons}
 	if l.input >= 0 {
 		d.inputIsWhole = l.namesUncachedInput()
 		d.cached = others(cachedColumns)
@@ -61,7 +68,7 @@ func newTokenDetails(l *logReader) *tokenDetails {
 	if l.output >= 0 {
 		d.reasoning, d.thought = others(reasoningColumns), others(thoughtColumns)
 	}
-	if totals := others(totalColumns); totals != nil {
+	if totals := others(totalColumns); len(totals) > 0 && l.output >= 0 {
 		d.total = totals[0]
 	}
 	return d
@@ -87,6 +94,42 @@ func (d *tokenDetails) first(columns ...int) int {
 
 // complete adds to a request's lengths what they leave out, and returns its cached tokens.
 func (d *tokenDetails) complete(r *request.Request) (cached int) {
+	cached = d.addParts(r)
+	d.addRest(r)
+	return cached
+}
+
+// thinksApart matches the models whose APIs count reasoning in the total, and not in the output.
+var thinksApart = regexp.MustCompile(`(?i)gemini|grok`)
+
+// addRest deals with a total that is more than all that the row lists.
+func (d *tokenDetails) addRest(r *request.Request) {
+	total, listed := d.first(d.total), r.Input+r.Output
+	if d.lessons.totalIsRunning || total == 0 || r.Input == 0 {
+		return
+	}
+	d.lessons.totalIsRunning = d.lastTotal > 0 && total == d.lastTotal+listed
+	d.lastTotal = total
+	d.totals += float64(total)
+	switch {
+	case total <= listed:
+	case thinksApart.Match(d.rows.Cell(d.model)):
+		r.Output += total - listed
+		d.addedRest = true
+	default:
+		d.unexplained += float64(total - listed)
+	}
+}
+
+func (l *logReader) checkTotals() {
+	if d := l.details; d.unexplained > 0.05*d.totals && l.output >= 0 {
+		l.warn(diag.LengthsAssumed, "%s of %q is neither input nor output, and is left out. If it is reasoning, "+
+			"add it to the output, and if it is cached tokens, to the input.",
+			units.Share(d.unexplained/d.totals), l.named(d.total))
+	}
+}
+
+func (d *tokenDetails) addParts(r *request.Request) (cached int) {
 	cached = d.first(d.cached...)
 	if d.inputIsWhole && cached > r.Input {
 		cached = 0

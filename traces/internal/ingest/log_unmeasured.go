@@ -12,21 +12,37 @@ import (
 // This file deals with an application's own log of its calls, which may not count tokens.
 
 var (
-	callColumn = regexp.MustCompile(`^((system|user)?prompt|messages|response|completion|requestid|finishreason|` +
-		`(latency|duration|elapsed)(ms|s|sec|seconds)?|(input|prompt)(chars|characters))$`)
+	callColumn = regexp.MustCompile(`^((system|user)?(prompt|query|question)|messages|response|completion|answer|` +
+		`input|output|requestid|finishreason|statuscode|` +
+		`(latency|duration|elapsed|(exec|response)time)(ms|s|sec|seconds)?|(input|prompt)(chars|characters))$`)
+	// textColumn holds a call's text, unless it holds a number.
+	textColumn = regexp.MustCompile(`^(prompt|input|completion|output)$`)
 	lengthName = regexp.MustCompile(`^(input|prompt)(length|len)$`)
 )
 
-// looksLikeCalls reports whether the rows name a model and something that only one call has, such as its prompt.
+// looksLikeCalls reports whether the rows have something that only one call has, such as its prompt.
 // A column that may count requests or tokens is asked about instead.
 func (l *logReader) looksLikeCalls() bool {
 	rows := l.rows.Reader
 	mayCountTokens := func(name string) bool { return strings.Contains(name, "tok") && !strings.HasPrefix(name, "max") }
-	const fewestOthers = 3 // with a model and one other column, the file is a series of that column
-	l.assumesCalls = rows.Column(modelColumns...) >= 0 && slices.ContainsFunc(rows.Names, callColumn.MatchString) &&
+	const fewestOthers = 3 // with a label and one other column, the file is a series of that column
+	l.assumesCalls = slices.ContainsFunc(rows.Names, callColumn.MatchString) &&
 		len(titles(rows, l.clock.column)) >= fewestOthers &&
 		findVolume(rows) < 0 && !slices.ContainsFunc(rows.Names, mayCountTokens)
+	for i, name := range rows.Names {
+		if l.assumesCalls && textColumn.MatchString(name) {
+			l.doubt.texts = append(l.doubt.texts, i)
+		}
+	}
 	return l.assumesCalls
+}
+
+// seeNumbers notes a row that has something else than numbers where its text belongs.
+func (l *logReader) seeNumbers() {
+	l.doubt.texts = slices.DeleteFunc(l.doubt.texts, func(i int) bool { return !isDigits(string(l.rows.Cell(i))) })
+	for _, i := range l.doubt.texts {
+		l.doubt.hasNumbers = l.doubt.hasNumbers || !l.rows.Blank(i)
+	}
 }
 
 // lengthDoubt watches a column such as input_length, whose name does not say what it counts.
@@ -34,6 +50,9 @@ type lengthDoubt struct {
 	isOpen            bool
 	words             int // the column of the same text's words, or -1
 	length, wordCount float64
+
+	texts      []int // the columns of a call's text that have held nothing but numbers
+	hasNumbers bool
 }
 
 func (l *logReader) doubtLengths() {
@@ -49,6 +68,12 @@ func (l *logReader) doubtLengths() {
 		l.warn(diag.LengthsAssumed, "%q is several times the number of words, so it counts characters. "+
 			"The lengths are not read.", title(l.rows.Reader, l.input))
 		l.input, l.output = -1, -1
+		return
+	}
+	if l.output < 0 && l.hashIDs < 0 && l.options.Series == "" {
+		l.warn(diag.LengthsAssumed, "%q may count characters, and the output has no length, so it is not read. "+
+			"If it counts tokens, name it with input_column%s.", title(l.rows.Reader, l.input), flag("--input-column"))
+		l.input, l.assumesCalls = -1, true
 		return
 	}
 	l.doubt.isOpen = true
@@ -73,6 +98,12 @@ func (l *logReader) checkLengths() {
 	case d.isOpen && d.words < 0:
 		l.warn(diag.LengthsAssumed, "%q is read as tokens. If it counts characters, the work is about four times "+
 			"too high. If it is right, name it with input_column%s.", l.named(l.input), flag("--input-column"))
+	case d.texts != nil && d.hasNumbers:
+		l.rows.FailAt(1, diag.AmbiguousFile, "%q holds numbers; if they count tokens, name the columns with "+
+			`input_column and output_column%s, and else set series = "none"`,
+			l.named(d.texts[0]), flag("--input-column, --output-column"))
+	case l.assumesCalls && l.input >= 0:
+		l.log.assumesCalls = true
 	case l.assumesCalls:
 		l.log.assumesCalls = true
 		l.warn(diag.LengthsAssumed, "No column counts requests or tokens, so each row is read as one request, "+

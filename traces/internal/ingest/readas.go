@@ -84,12 +84,16 @@ func (c *clock) describeUnit() string {
 func (l *logReader) describe() {
 	if l.lessons.rowsAreRuns && l.sums.turns >= 0 {
 		l.readAs(diag.AboutRows, "a request for each of %s", l.named(l.sums.turns))
+	} else if l.rows.rowName != "" {
+		l.readAs(diag.AboutRows, "a request for each %s", l.rows.rowName)
 	} else {
 		l.readAs(diag.AboutRows, "one request a row")
 	}
 	l.describeClock()
 	d := l.details
 	switch {
+	case l.total >= 0 && l.total == l.input:
+		l.readAs(diag.AboutInput, "input from %s less the output", l.named(l.total))
 	case l.hasCached:
 		l.readAs(diag.AboutInput, "input from %s + the cache's tokens", l.named(l.input))
 	case d.addedCached:
@@ -98,6 +102,10 @@ func (l *logReader) describe() {
 		l.readAs(diag.AboutInput, "input from %s", l.named(l.input))
 	}
 	switch {
+	case l.total >= 0 && l.total == l.output:
+		l.readAs(diag.AboutOutput, "output from %s less the input", l.named(l.total))
+	case d.addedRest:
+		l.readAs(diag.AboutOutput, "output from %s + the rest of %s, as reasoning", l.named(l.output), l.named(d.total))
 	case d.addedReasoning:
 		l.readAs(diag.AboutOutput, "output from %s + reasoning tokens", l.named(l.output))
 	case d.hasReasoning:

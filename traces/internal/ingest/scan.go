@@ -97,7 +97,7 @@ func (f *fileScan) read() error {
 	if err := f.rows.open(); err != nil {
 		return err
 	}
-	f.clock = newClock(f.rows.Reader, f.options)
+	f.clock = newClock(f.rows.Reader, f.rows.options) // the source may have found the column of times
 	f.filter = newFilter(f.rows.Reader, f.options)
 	reader := f.newRowReader()
 	split := newSplitNumbers(f.rows, reader.numberColumns())
@@ -110,6 +110,9 @@ func (f *fileScan) read() error {
 		f.orderQuestion = f.rows.at(f.firstLine).Errorf(diag.AmbiguousFile,
 			`the dates may have the day or the month first; set date_order = "day-first" or "month-first"%s`,
 			flag("--date-order"))
+	}
+	if f.rows.hasOtherLists {
+		f.rows.FailAt(1, diag.AmbiguousFile, "the file has several lists of requests; join them into one")
 	}
 	if f.rows.OK() {
 		f.clock.checks.finish(f.rows.Reader, f.firstLine)

@@ -23,7 +23,7 @@ func (f *fileScan) isSecondHeader() bool {
 	if slices.Equal(names, f.rows.Names) {
 		return true
 	}
-	if hasNumber(names) || !f.options.hasTime(names) {
+	if hasNumber(names) || !f.rows.options.hasTime(names) {
 		return false
 	}
 	f.rows.Fail(diag.MismatchedFiles,

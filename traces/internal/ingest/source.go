@@ -28,6 +28,8 @@ type source struct {
 	pages, totalPages  int            // of an API's reply: in this file, and in all
 	totals             *totals        // nil unless a row sums requests and tokens
 	origins            map[int]string // the file's own names of the columns that were given plain ones
+	rowName            string         // what a row is in the file, if not a row
+	hasOtherLists      bool           // a JSON document has more records than those of the list that is read
 	readsAllFiles      bool           // the rows are those of the later files too
 
 	blockTokens int  // for each of hash_ids, if the file says

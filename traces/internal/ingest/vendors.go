@@ -136,6 +136,18 @@ var vendors = []vendor{
 		time: "StartTimeOffset", timeUnit: "ns", input: "ContextTokens", output: "GeneratedTokens",
 	},
 	{
+		// A line that declares a metric has a data.type, and one of its points has none.
+		name: "k6", signs: []string{"metric type data.time data.value", "metric_name timestamp metric_value"},
+		time: "data.time|timestamp",
+		only: rule{field: "data.type|metric|metric_name", matches: regexp.MustCompile(`^http_reqs$`)},
+	},
+	{
+		name: "jmeter", signs: []string{"timeStamp elapsed label responseCode"}, time: "timeStamp",
+		except: []rule{
+			{"responseMessage", regexp.MustCompile(`^Number of samples in transaction`), "they sum up other rows"},
+		},
+	},
+	{
 		// Its column of rates is an average over the last seconds, which lags.
 		name: "locust", signs: []string{"Timestamp User_Count Total_Request_Count"},
 		time: "Timestamp", counter: "Total_Request_Count",

@@ -27,6 +27,9 @@ type Record struct {
 type Selector struct {
 	Path   [][]string                  // the keys that lead to them: any of the first, then any of the second...
 	Beside func(key string, value any) // if set, is given the members beside those of Path
+
+	// Text, if set, says whether one of JSON Lines is text instead, and gives any record that it holds.
+	Text func(line []byte) (record map[string]any, isText bool)
 }
 
 // Stream reads JSON of any layout, and ends at the first error.
@@ -70,6 +73,13 @@ func (w *walker) walkLine(line []byte) error {
 		decoder.UseNumber()
 		if err := decoder.Decode(&record); err == nil && int(decoder.InputOffset()) == len(line) {
 			return w.give(record)
+		}
+	}
+	if w.Text != nil {
+		if record, isText := w.Text(line); record != nil {
+			return w.give(record)
+		} else if isText {
+			return nil
 		}
 	}
 	err := w.walk(bytes.NewReader(line), MaxBytes)
