@@ -147,7 +147,8 @@ func TestFilesJoinByTheirOwnTimes(t *testing.T) {
 	late := testkit.Write(t, "b.csv", "time,model,isl,osl\n2024-05-12T00:01:00Z,a,3,1\n2024-05-12T00:00:10Z,b,9,1\n2024-05-12T00:09:00Z,a,9,1\n")
 	early := testkit.Write(t, "a.json", `[{"ts": 1715472000000, "model": "a", "isl": 9, "osl": 1}, {"ts": 1715472030000, "model": "a", "isl": 2, "osl": 1}]`)
 	trace := testkit.Must(OpenAll([]string{late, early}, Options{Reading: Reading{Model: "a", From: "2024-05-12 00:00:05", To: "5m"}}))
-	if got := fmt.Sprint(all(trace), trace.Start.Unix()); got != "[{0 2 1 [] 0} {30 3 1 [] 0}] 1715472030" {
+	want := []Request{{At: 0, Input: 2, Output: 1}, {At: 30, Input: 3, Output: 1}}
+	if got := fmt.Sprint(all(trace), trace.Start.Unix()); got != fmt.Sprint(want, 1715472030) {
 		t.Errorf("got %s", got)
 	}
 	_, err := OpenAll([]string{late, late}, Options{})
