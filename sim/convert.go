@@ -17,7 +17,7 @@ func (c *Config) internal() simcore.Config {
 		to.Watch = func(p simcore.Progress) error { return c.Watch(convert[Progress](p)) }
 	}
 	if c.Explain != nil {
-		to.Explain = func(e simcore.Event) { c.Explain(Event(e)) }
+		to.Explain = func(e simcore.Event) { c.Explain(eventOf(e)) }
 	}
 	return to
 }
@@ -67,5 +67,12 @@ func assign(to, from reflect.Value) {
 				assign(twin, value)
 			}
 		}
+	}
+}
+
+func eventOf(e simcore.Event) Event {
+	return Event{
+		At: e.At, From: e.From, Proposed: e.Proposed, To: e.To,
+		Ready: e.Ready, Starting: e.Starting, Pending: e.Pending, Reason: e.Reason, Inputs: e.Inputs,
 	}
 }

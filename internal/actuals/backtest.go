@@ -32,6 +32,10 @@ func Backtest(ctx context.Context, s *scenario.Spec, observed Observed, o plan.O
 	if err != nil {
 		return nil, err
 	}
+	if e := s.Engines[0]; e.Split != nil {
+		return nil, diag.Errorf(diag.BadArgument, "the engine %q has a prefill and a decode pool, and a backtest "+
+			"compares one pool with one series of replicas; `surgeplan plan --out DIR` writes each pool's to compare", e.Name)
+	}
 	given := s.Strategies[0]
 	if given.Tunes() {
 		return nil, diag.Errorf(diag.BadArgument, "the strategy %q has settings left to tune, and a backtest replays "+

@@ -18,6 +18,7 @@ const (
 	RiskNotReplayed    Code = "risk-not-replayed"   // the trace holds no rollout, reclaim or failure that was set
 	SpotUnused         Code = "spot-unused"         // a spot share gave no spot node
 	DrainAssumed       Code = "drain-assumed"       // an engine is taken to serve throughout the grace period
+	LinkBusy           Code = "link-busy"           // KV transfers would queue, and are taken not to
 	OverflowAssumed    Code = "overflow-assumed"    // an API is taken to meet the SLO
 )
 

@@ -29,6 +29,8 @@ const (
 	PartOfNodeBilled   Code = "part-of-node-billed"  // whole nodes are priced, and only GPUs are billed
 	EngineUnused       Code = "engine-unused"        // no workload lists it
 	QuotaUnused        Code = "quota-unused"         // no engine runs on its GPU
+	AssumedTransfer    Code = "assumed-transfer"     // a split engine gives no rate for its KV transfer
+	MismatchedPools    Code = "mismatched-pools"     // its pools' profiles name different models or engines
 	OldVersion         Code = "old-version"          // a newer version of the scenario has other defaults
 	NotSimulated       Code = "not-simulated"        // a manifest says something that the simulator leaves out
 	AdaptersFree       Code = "adapters-free"        // a workload has adapters, and its engine no limit on them

@@ -10,6 +10,11 @@ import (
 
 // Terms prices what a trace itself uses, without the fixed costs and the year's rollouts.
 func (c Case) Terms() finance.Terms {
+	if c.Settings.IsSplit() {
+		terms := c.Pool(1).Terms()
+		terms.Prefill = new(c.Pool(0).Terms())
+		return terms
+	}
 	api := c.Settings.Fleet.API
 	return finance.Terms{
 		Price: c.Engine.Price, GPUs: c.Engine.Profile.GPUs, Standby: c.Settings.StandbyPrice,
@@ -19,6 +24,9 @@ func (c Case) Terms() finance.Terms {
 
 // annualTerms adds those. What the trace's own rollouts cost is estimated, since measuring it takes another run.
 func (c Case) annualTerms(run *stats.Result) (finance.Terms, finance.RolloutCost, error) {
+	if c.Settings.IsSplit() {
+		return c.annualTermsOfPools(run)
+	}
 	terms := c.Terms()
 	r, err := c.Engine.rolloutCost(c.Settings.Fleet, run)
 	terms.Fixed = c.Engine.Fixed()
@@ -33,20 +41,19 @@ func (c Case) Bill(
 ) (finance.Bill, finance.RolloutCost, error) {
 	terms, rollouts, err := c.annualTerms(run)
 	if err == nil && run.Rollouts.Begun > 0 {
-		terms.Replayed, err = c.replayedRollouts(ctx, run, terms)
+		terms, err = c.replayedRollouts(ctx, run, terms)
 	}
 	return finance.Annual(run, terms, utilization), rollouts, err
 }
 
-// replayedRollouts is the dollars that a run's own rollouts add to its year,
+// replayedRollouts returns the terms with the dollars that a run's own rollouts add to its year,
 // with the draining and the autoscaler's reaction.
-func (c Case) replayedRollouts(ctx context.Context, run *stats.Result, terms finance.Terms) (float64, error) {
+func (c Case) replayedRollouts(ctx context.Context, run *stats.Result, terms finance.Terms) (finance.Terms, error) {
 	c.Settings.Fleet = new(*c.Settings.Fleet)
 	c.Settings.Fleet.Rollouts = fleet.RolloutSchedule{}
 	without, err := c.Run(ctx)
 	if err != nil {
-		return 0, err
+		return terms, err
 	}
-	terms.Replayed = 0
-	return max(0, finance.Annual(run, terms, 0).Annual-finance.Annual(without, terms, 0).Annual).Dollars(), nil
+	return terms.WithReplayed(run, without), nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/request"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/exact"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/units"
@@ -20,6 +21,9 @@ type Engine struct {
 	// SpeedError is the standard deviation of the logarithm of its speed from one future to another.
 	SpeedError float64
 
+	role simcore.Role // of one of the Pools
+
+	pools    memo[struct{}, []*Engine]
 	rollouts memo[rolloutKey, finance.RolloutCost]
 	fleets   memo[*fleet.Fleet, *fleet.Fleet]
 }
@@ -29,6 +33,10 @@ func Measure(e *scenario.Engine, t *Traffic, f *fleet.Fleet) (*Engine, error) {
 	service := exact.Service{
 		Rate: t.typicalRate(), Features: e.FeaturesFor(t.Workload), Router: f.Router, Timeout: t.ClientTimeout(f),
 		Classes: t.ClassesOn(f),
+	}
+	if e.Split != nil {
+		capacity, err := measureSplit(e, t, service)
+		return &Engine{Engine: e, Capacity: capacity}, err
 	}
 	capacity, err := exact.MeasureSustained(e.Profile, t.Sample, t.SLO, service, t.Seed)
 	return &Engine{Engine: e, Capacity: capacity}, err
@@ -58,6 +66,13 @@ func (e *Engine) workIn(all request.Demand) func(request.Demand) float64 {
 	const maxPrefillShare = 0.9 // so that outputs always count
 	input, output := max(1, all.Input), max(1, all.Output)
 	prefill := min(maxPrefillShare, e.unitRate()*input/all.Requests*e.Profile.Step.PrefillMS(1, 0)/1000)
+	switch e.role {
+	case simcore.Prefill:
+		prefill = 1
+	case simcore.Decode:
+		prefill = 0
+	case simcore.Whole:
+	}
 	return func(d request.Demand) float64 {
 		return (prefill*d.Input/input + (1-prefill)*d.Output/output) * all.Requests
 	}

@@ -30,12 +30,13 @@ func (Exact) Simulate(config simcore.Config, _ *Engine, t *Traffic) (*stats.Resu
 
 // Case is an engine and a strategy on some traffic. It is a value: copy it to vary it.
 type Case struct {
-	Evaluator  Evaluator
-	Engine     *Engine
-	Traffic    *Traffic
-	Settings   strategy.Settings // with nothing left to tune, by the time that it is run
-	Env        strategy.Env
-	MaxInitial int // bounds the opening fleet, unless the strategy gives that
+	Evaluator   Evaluator
+	Engine      *Engine
+	Traffic     *Traffic
+	Settings    strategy.Settings // with nothing left to tune, by the time that it is run
+	Env         strategy.Env
+	MaxInitial  int    // bounds the opening fleet, unless the strategy gives that
+	MaxInitials [2]int // the same for the pools of a split engine
 
 	Full    bool                // keep the latencies and the timeline
 	Explain func(simcore.Event) // may be nil
@@ -45,7 +46,7 @@ type Case struct {
 
 // NewCase returns an exact case.
 func NewCase(e *Engine, t *Traffic, s strategy.Settings) Case {
-	s.Fleet = e.Fleet(s.Fleet, t)
+	s = e.Settings(s, t)
 	env := strategy.Env{
 		Run:         t.Run(),
 		Profile:     e.Profile,
@@ -59,7 +60,7 @@ func NewCase(e *Engine, t *Traffic, s strategy.Settings) Case {
 	if env.RequestRate == 0 { // any scale will do for the tuner
 		env.RequestRate = float64(t.Totals.Requests) / t.Trace.Span
 	}
-	return Case{Evaluator: Exact{}, Engine: e, Traffic: t, Settings: s, Env: env, MaxInitial: s.Max}
+	return Case{Evaluator: Exact{}, Engine: e, Traffic: t, Settings: s, Env: env, MaxInitial: s.Max}.withPools()
 }
 
 // Estimated reports whether the case's requests are not replayed.
@@ -67,10 +68,25 @@ func (c Case) Estimated() bool { return c.Evaluator != Exact{} }
 
 // Resolve returns the settings with every key filled in, and their controller.
 func (c Case) Resolve() (strategy.Settings, autoscale.Strategy) {
-	if rate := c.Engine.Capacity.TokenRate; rate > 0 {
-		c.Env.OpeningReplicas = int(min(math.Ceil(c.Traffic.openingRate/rate), float64(c.MaxInitial)))
+	c.Env.OpeningReplicas = c.openingReplicas()
+	if c.Settings.IsSplit() {
+		c.Env.Pools = c.openPools()
 	}
 	return c.Settings.Resolve(c.Env)
+}
+
+// Held returns the case with its settings resolved, except that a fleet still opens at what its first minutes need.
+func (c Case) Held() Case {
+	resolved, _ := c.Resolve()
+	c.Settings = resolved.OpeningAs(c.Settings)
+	return c
+}
+
+func (c Case) openingReplicas() int {
+	if rate := c.Engine.Capacity.TokenRate; rate > 0 {
+		return int(min(math.Ceil(c.Traffic.openingRate/rate), float64(c.MaxInitial)))
+	}
+	return c.Env.OpeningReplicas
 }
 
 // Run simulates the whole trace.
@@ -79,6 +95,9 @@ func (c Case) Run(ctx context.Context) (*stats.Result, error) {
 }
 
 func (c Case) config() simcore.Config {
+	if c.Settings.IsSplit() {
+		return c.splitConfig()
+	}
 	s, controller := c.Resolve()
 	t := c.Traffic
 	config := s.Fleet.Config(t.Trace.Span)

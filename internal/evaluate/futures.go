@@ -14,6 +14,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/simcore/fluid"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
 	"github.com/surgeplan/surgeplan/traces"
 )
 
@@ -88,10 +89,7 @@ func rowsOf(t *traces.Trace) []float64 {
 
 // OnFuture returns the case on a future of its traffic, with its settings held, to be replayed exactly.
 func (c Case) OnFuture(f *futures.Future) Case {
-	initial := c.Settings.Initial
-	c.Settings, _ = c.Resolve()
-	c.Settings.Initial = initial // a fleet opens at the size that its own first minutes need
-
+	c = c.Held()
 	past := c.Traffic
 	requests, first := countsOf(f)
 	w := *past.Workload
@@ -150,12 +148,12 @@ func (e *Engine) Slowness(f *futures.Future) float64 { return math.Exp(e.SpeedEr
 
 func withColdStartOf(f *futures.Future, config simcore.Config) simcore.Config {
 	factor := math.Exp(coldStartError * f.ColdStart)
-	config.Profile = new(*config.Profile)
-	for _, phase := range config.Profile.ColdStart.Phases() {
-		*phase.Seconds *= factor
-	}
-	config.Cluster.Nodes.Provisioning *= factor
-	return config
+	return withProfiles(config, func(p *model.Profile, cluster *simcore.Cluster) {
+		for _, phase := range p.ColdStart.Phases() {
+			*phase.Seconds *= factor
+		}
+		cluster.Nodes.Provisioning *= factor
+	})
 }
 
 type futureReplay struct{ future *futures.Future }
@@ -163,7 +161,9 @@ type futureReplay struct{ future *futures.Future }
 func (r futureReplay) Simulate(config simcore.Config, e *Engine, _ *Traffic) (*stats.Result, error) {
 	config = withColdStartOf(r.future, config)
 	config.KeepChanges = true // a budget adds up the workloads of a future moment by moment
-	config.Profile.Step = config.Profile.Step.Slowed(e.Slowness(r.future))
+	config = withProfiles(config, func(p *model.Profile, _ *simcore.Cluster) {
+		p.Step = p.Step.Slowed(e.Slowness(r.future))
+	})
 	return exact.Run(config, r.future, r.future.Span)
 }
 

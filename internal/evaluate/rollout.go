@@ -22,9 +22,13 @@ func (e *Engine) rolloutCost(f *fleet.Fleet, run *stats.Result) (finance.Rollout
 	if f.Rollouts.PerYear() == 0 {
 		return finance.RolloutCost{}, nil
 	}
+	cluster := f.Cluster
+	if e.role != simcore.Whole {
+		cluster = f.Provisioned(e.Provisioning).Cluster
+	}
 	one := func(replicas float64) (finance.RolloutCost, error) {
 		key := rolloutKey{fleet: f, replicas: int(replicas)}
-		return e.rollouts.get(key, func() (finance.RolloutCost, error) { return e.rollOut(f.Cluster, key.replicas) })
+		return e.rollouts.get(key, func() (finance.RolloutCost, error) { return e.rollOut(cluster, key.replicas) })
 	}
 	whole, fraction := math.Modf(units.Round(run.Seconds.Ready()/run.Span, 11))
 	smaller, err := one(whole)

@@ -95,6 +95,9 @@ func (c Case) Try(ctx context.Context, goal tune.Goal, bound tune.Cost) (Outcome
 // leastCost returns a lower bound on a year's GPU dollars, from part of a run:
 // what it has used and what its floor still must, all at the lowest price.
 func (c Case) leastCost() func(simcore.Progress) float64 {
+	if c.Settings.IsSplit() {
+		return c.leastCostOfPools()
+	}
 	f, span, floor := c.Settings.Fleet, c.Traffic.Trace.Span, 0.0
 	price := c.Engine.Price.Lowest(f.Cluster.Spot.Share > 0)
 	perSecond := float64(c.Engine.Profile.GPUs) * price / units.Hour * units.Year / span

@@ -45,6 +45,8 @@ type Terms struct {
 	// Rollouts is what a year's rollouts cost. Replayed is the part that scaling the run to a year already counts.
 	Rollouts, Replayed float64
 	Fixed              Cents // a year, whatever the traffic
+	// Prefill is the terms of a split deployment's prefill pool. The rest are then its decode pool's.
+	Prefill *Terms
 }
 
 // The parts of a bill.
@@ -77,10 +79,15 @@ type Bill struct {
 	// Those of rollouts are priced on demand, and are net of what the trace held.
 	SpotHours, RolloutHours float64
 	Outside                 float64 // standby nodes and the overflow, which no GPU price changes
+	// ByGPU is the bills of the prefill and the decode pool, if they are on two types of GPU. The rest is their sum.
+	ByGPU []Bill
 }
 
 // Annual bills a run with the cheapest commitment. utilization is the share of ready time that counts as used.
 func Annual(run *stats.Result, t Terms, utilization float64) Bill {
+	if t.Prefill != nil {
+		return annualOfPools(run, t, utilization)
+	}
 	curve := CurveOf(run)
 	c := curve.Commit(curve.Best(t.Price, run.Nodes.GPUs), t.Price)
 	s := run.Seconds
@@ -127,7 +134,10 @@ func Annual(run *stats.Result, t Terms, utilization float64) Bill {
 // AnnualOn is what the year of a bill would cost if its run were another, with the commitment already bought.
 // Rollouts and fixed costs stay as they were billed.
 func (b Bill) AnnualOn(other, own *stats.Result, t Terms) Cents {
-	t = Terms{Price: t.Price, GPUs: t.GPUs, Standby: t.Standby, Input: t.Input, Output: t.Output}
+	if b.ByGPU != nil {
+		return b.annualOnTwoTypes(other, own, t)
+	}
+	t = t.ofTrace()
 	ideal := Annual(other, t, 0)
 	regret := CurveOf(other).Commit(b.Commitment.GPUs, t.Price).Cost(t.Price) - ideal.Commitment.Cost(t.Price)
 	return b.Annual + ideal.Annual - Annual(own, t, 0).Annual + FromDollars(regret)

@@ -29,9 +29,7 @@ func tryRemedies(ctx context.Context, row *results.Row, c evaluate.Case) ([]resu
 		return nil, nil
 	}
 	c.Full, c.Explain, c.Progress = false, nil, nil
-	initial := c.Settings.Initial // which, if it was left out, follows the other settings
-	c.Settings, _ = c.Resolve()
-	c.Settings.Initial = initial
+	c = c.Held()
 	a := &adviser{row: c, tries: int(min(max(c.Traffic.ReplaysIn(adviceWork), fewestTries), mostTries))}
 	ladders := remediesFor(row, c)
 	var tried []results.Remedy

@@ -68,9 +68,8 @@ func (p *Plan) holdOut(ctx context.Context, w *results.Workload, o Options) erro
 	}
 	held := scenario.ChangeStrategies(func(s *scenario.Strategy) {
 		fleet := s.Fleet
-		s.Settings = tuned.Settings
+		s.Settings = tuned.Settings.OpeningAs(row.Strategy.Settings)
 		s.Fleet = fleet
-		s.Initial = row.Strategy.Initial
 	})
 	last, err := p.planRow(ctx, o, only(row), scenario.During(split, span), held,
 		scenario.WithoutMargin(), scenario.WithConfidence(0))

@@ -131,7 +131,9 @@ func measure(ctx context.Context, s *scenario.Spec, o Options) ([]*robust.Group,
 	err = inParallel(ctx, o.Jobs, len(groups), func(_ context.Context, i int) error {
 		t := pairs[i].traffic
 		e, err := evaluate.Measure(pairs[i].engine, t, s.Fleet)
-		e.SpeedError = results.StatedSpeedError(e.Profile)
+		for _, pool := range pairs[i].engine.Pools() {
+			e.SpeedError = max(e.SpeedError, results.StatedSpeedError(pool.Profile))
+		}
 		groups[i] = &robust.Group{
 			Engine: e, Traffic: t, Confidence: s.Confidence,
 			Quick: o.Quick, Rough: o.rough, Explain: o.Explain, Progress: progress,
@@ -152,9 +154,12 @@ func (p *Plan) addWorkload(groups []*robust.Group) *results.Workload {
 	for _, g := range groups {
 		e := &results.Engine{Engine: g.Engine.Engine, Capacity: g.Engine.Capacity}
 		e.Order = slices.Index(s.Engines, e.Engine)
-		e.ColdStart = g.Engine.Fleet(s.Fleet, t).Cluster.Typical(e.Profile.ColdStart)
+		e.ColdStart = g.Engine.ColdStart(s.Fleet, t)
 		w.Engines = append(w.Engines, e)
 		for _, given := range s.Strategies {
+			if e.Split != nil {
+				given = &scenario.Strategy{Name: given.Name, Settings: given.ForSplit()}
+			}
 			c := g.Add(given.Settings)
 			row := &results.Row{Workload: w, Engine: e, Strategy: given, ColdStart: c.Env.ColdStart}
 			p.candidates[row] = c

@@ -8,6 +8,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/evaluate"
 	"github.com/surgeplan/surgeplan/internal/results"
+	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
 	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
@@ -30,17 +31,16 @@ func (l ladder) strongest() change { return l[len(l)-1] }
 func remediesFor(r *results.Row, c evaluate.Case) []ladder {
 	var ladders []ladder
 	if alone := r.Engine.Capacity.Alone; r.Workload.SLO.Allows(alone.Missed, alone.Offered) {
-		ladders = []ladder{
-			largerQuota(r), longerGrace(r), higherMax(r), lowerTargets(r, c), higherFloor(r, c), retries(r),
-			withoutSpot(r), gentlerRollouts(r), longerQueue(r), balancedRouter(r), shorterStart(r),
+		ladders = slices.Concat([]ladder{largerQuota(r), longerGrace(r)}, sizeRemedies(r, c), []ladder{
+			retries(r), withoutSpot(r), gentlerRollouts(r), longerQueue(r), balancedRouter(r), shorterStart(r),
 			looserLimits(r, r.Run.Requests),
-		}
+		})
 	} else {
 		limits := looserLimits(r, alone)
 		// A row that was tuned for the little that could be attained is too lean for any SLO.
-		if floors := higherFloor(r, c); r.Strategy.Tunes() && len(floors) > 0 {
+		if floors := floorRemedies(r, c); r.Strategy.Tunes() && len(floors) > 0 {
 			for i, step := range limits {
-				limits[i] = together([]ladder{{step}, floors})
+				limits[i] = together(append([]ladder{{step}}, floors...))
 			}
 		}
 		ladders = []ladder{limits, lowerAttainment(r)}
@@ -203,12 +203,14 @@ func shorterStart(r *results.Row) (l ladder) {
 	}
 	for _, factor := range []float64{0.75, 0.5, 0.25, 0.1} {
 		l = append(l, change{"a cold start of " + units.Duration(factor*r.ColdStart), func(c *evaluate.Case) {
-			engine := *c.Engine.Engine
-			engine.Profile = new(*engine.Profile)
-			for _, phase := range engine.Profile.ColdStart.Phases() {
-				*phase.Seconds *= factor
-			}
-			c.Engine = &evaluate.Engine{Engine: &engine, Capacity: c.Engine.Capacity}
+			engine := c.Engine.Edited(func(e *scenario.Engine) {
+				e.Profile = new(*e.Profile)
+				e.Provisioning *= factor
+				for _, phase := range e.Profile.ColdStart.Phases() {
+					*phase.Seconds *= factor
+				}
+			})
+			c.Engine = &evaluate.Engine{Engine: engine, Capacity: c.Engine.Capacity}
 			c.Env.Profile = engine.Profile
 			c.Env.ColdStart *= factor
 			ownFleet(c).Cluster.Nodes.Provisioning *= factor

@@ -18,6 +18,9 @@ func (p *Plan) compareService(ctx context.Context, w *results.Workload, _ Option
 		return nil
 	}
 	row := w.Recommended()
+	if row.Engine.Split != nil {
+		return nil // it needs a router that knows both pools, which a Service is not
+	}
 	c := p.candidates[row]
 	own := c.Settings.Reopen(row.Strategy.Settings)
 	plain := behindService(own)

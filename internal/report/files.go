@@ -20,7 +20,9 @@ func PlanFiles(ctx context.Context, p *results.Plan, jobs int) ([]outdir.File, e
 	doc := document.Plan(p)
 	for _, w := range p.Workloads {
 		for _, r := range w.Rows {
-			doc.Charts.Add(charts.Timeline(r))
+			for _, pool := range r.EachPool() {
+				doc.Charts.Add(charts.Timeline(pool))
+			}
 		}
 	}
 	files, err := documentFiles(ctx, doc, jobs)

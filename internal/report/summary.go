@@ -79,7 +79,8 @@ func summarizeWorkload(p *results.Plan, w *results.Workload) SummaryWorkload {
 			phrase.Foresight(w),
 		Points:   slices.Concat(phrase.Stress(w), phrase.UnitCost(w), phrase.Routing(w), phrase.API(w)),
 		Charts:   summaryCharts(w, p.Quick),
-		NoChoice: phrase.Sentence(phrase.NoChoice(w)), HasOutlook: w.HasOutlook(), Outlook: phrase.Outlook(w),
+		NoChoice: phrase.Sentence(phrase.NoChoice(w)), HasOutlook: w.HasOutlook(),
+		Outlook: append(phrase.Splitting(w), phrase.Outlook(w)...),
 	}
 	s.Points = append(s.Points, phrase.Overtakings(w, mostPoints-len(s.Points))...)
 	for _, r := range w.Rows {
@@ -104,11 +105,15 @@ func summaryCharts(w *results.Workload, estimate bool) (all []SummaryChart) {
 	}
 	add(charts.Cost(w))
 	if len(best.Run.Timeline.Bins) > 0 {
-		add(charts.Timeline(best))
+		for _, pool := range best.EachPool() {
+			add(charts.Timeline(pool))
+		}
 	}
 	add(charts.Breakeven(w))
 	if !estimate {
-		add(charts.Zoom(best))
+		for _, pool := range best.EachPool() {
+			add(charts.Zoom(pool))
+		}
 		add(charts.Latency(w))
 	}
 	return all

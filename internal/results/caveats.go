@@ -21,22 +21,50 @@ const notableOverflow = 0.01
 // rowWarnings covers settings that cannot work, and what a run of them leaves untested.
 func (w *Workload) rowWarnings() []finding {
 	return w.byRow("%s: it %s", func(r *Row) diag.List {
-		given := r.Strategy.Settings
-		given.Min = r.Settings.Min
-		env := strategy.Env{
-			Run: w.Run(), Undated: w.Start.IsZero(), Generated: w.Trace.Format == "generated",
-			Profile: r.Engine.Profile, ColdStart: r.ColdStart,
+		var c, late caveats
+		for _, pool := range r.EachPool() {
+			pitfalls, given := pool.settingWarnings()
+			c = slices.Concat(c, pool.ofPool(pitfalls), pool.ofPool(given))
+			if len(pitfalls) == 0 && pool.isBottleneck() {
+				var own caveats
+				own.ofTarget(pool)
+				late = append(late, pool.ofPool(diag.List(own))...)
+			}
 		}
-		pitfalls := given.Pitfalls(env)
-		c := caveats(slices.Concat(pitfalls, given.Caveats(env)))
 		c.ofFleet(r)
 		c.ofShutdown(r)
 		c.ofEstimate(r)
-		if len(pitfalls) == 0 {
-			c.ofTarget(r)
-		}
-		return diag.List(c)
+		return diag.List(append(c, late...))
 	})
+}
+
+// settingWarnings returns the pitfalls and the caveats of one pool's given settings.
+func (r *Row) settingWarnings() (pitfalls, caveats diag.List) {
+	w, given := r.Workload, r.Strategy.Settings
+	given.Min = r.Settings.Min
+	env := strategy.Env{
+		Run: w.Run(), Undated: w.Start.IsZero(), Generated: w.Trace.Format == "generated",
+		Profile: r.Engine.Profile, ColdStart: r.ColdStart, Role: r.Role,
+	}
+	return given.Pitfalls(env), given.Caveats(env)
+}
+
+// ofPool makes sentences about a pool of a split row into sentences about the row.
+func (r *Row) ofPool(warnings diag.List) (c caveats) {
+	if r.Role == simcore.Whole {
+		return caveats(warnings)
+	}
+	for _, d := range warnings {
+		c.add(true, d.Code, "has a %s pool that %s", r.Role, d.Message)
+	}
+	return c
+}
+
+// isBottleneck is false for a pool of a split row that is far from what it can sustain, and so not why the row misses.
+func (r *Row) isBottleneck() bool {
+	const busy = 0.5
+	utilization, known := r.Utilization()
+	return r.Role == simcore.Whole || !known || utilization > busy
 }
 
 // caveats is warnings about a row, as sentences without their subject.

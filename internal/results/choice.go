@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
+	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
@@ -47,11 +48,14 @@ func (w *Workload) Choices() (all []Choice) {
 // tooClose reports whether two rows could swap places, with each GPU bill moved by its profile's error.
 func tooClose(a, b *Row) bool {
 	uncertainty := func(r *Row) float64 {
-		return SpeedError(r.Engine.Profile) * r.variableCost()
+		return r.Engine.SpeedError() * r.variableCost()
 	}
 	combined := uncertainty(a) + uncertainty(b)
-	p, q := a.Engine.Profile, b.Engine.Profile
-	if p.Step == q.Step && p.Limits == q.Limits && p.Scheduler == q.Scheduler {
+	differs := func(e *scenario.Engine) bool {
+		p, q := a.Engine.Profile, e.Profile
+		return p.Step != q.Step || p.Limits != q.Limits || p.Scheduler != q.Scheduler
+	}
+	if !slices.ContainsFunc(slices.Concat(a.Engine.Pools(), b.Engine.Pools()), differs) {
 		// The same measurements are wrong in the same direction.
 		combined = math.Abs(uncertainty(a) - uncertainty(b))
 	}
@@ -142,6 +146,11 @@ func (c Choice) cause(part int) string {
 	coldStarts := against(", with a cold start of %s", func(r *Row) string { return units.Duration(r.ColdStart) })
 	switch part {
 	case finance.Used:
+		if c.Engine.Split != nil || c.Rival.Engine.Split != nil { // which has no one kind of replica
+			return against(": each "+c.Workload.Currency.Symbol()+"1 an hour sustains %s", func(r *Row) string {
+				return units.Count(r.Engine.Ramp().Rate) + " tokens/s"
+			})
+		}
 		return against(": a replica sustains %s", func(r *Row) string {
 			price := r.Workload.Currency.Rate(r.Engine.HourlyPrice())
 			return fmt.Sprintf("%s tokens/s at %s an hour", units.Count(r.Engine.Capacity.TokenRate), price)

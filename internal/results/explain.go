@@ -106,6 +106,8 @@ func (r *Row) circumstance(heavier *Row) string {
 		return " Replicas waited " + units.Duration(run.Seconds.Pending) + " in all for a node."
 	case 2*run.Requests.Killed > run.Requests.Missed:
 		return " Most were killed when their replica stopped."
+	case r.Engine.Split != nil:
+		return r.poolCircumstance()
 	case r.HeldToMax():
 		return fmt.Sprintf(" It is held to max = %d.", r.Settings.Max)
 	case !r.Static() && run.ScaleUps == 0:
@@ -116,6 +118,9 @@ func (r *Row) circumstance(heavier *Row) string {
 
 // HeldToMax reports a row whose fleet reached its max, or for a static fleet, whose search did.
 func (r *Row) HeldToMax() bool {
+	if pools := r.Pools(); pools != nil {
+		return pools[0].HeldToMax() || pools[1].HeldToMax()
+	}
 	if r.Static() {
 		return r.Strategy.Tunes() && r.Run.PeakConcurrency > r.Settings.Max && r.Settings.Max < strategy.DefaultMax
 	}

@@ -94,19 +94,20 @@ func (w Warning) document() warningJSON {
 }
 
 type workloadJSON struct {
-	Name        string       `json:"name"`
-	Requests    int64        `json:"requests"`
-	SpanSeconds float64      `json:"span_seconds"`
-	Spikes      spikesJSON   `json:"spikes"`
-	SLO         sloJSON      `json:"slo"`
-	Recommended *rowName     `json:"recommended"`
-	Baseline    *rowName     `json:"baseline"`
-	Stress      *stressJSON  `json:"stress"`
-	API         *apiJSON     `json:"api"`
-	Safety      *Safety      `json:"safety"`
-	Holdout     *Holdout     `json:"holdout"`
-	Bursts      *BurstEffect `json:"bursts"`
-	Routing     *Routing     `json:"routing"`
+	Name        string         `json:"name"`
+	Requests    int64          `json:"requests"`
+	SpanSeconds float64        `json:"span_seconds"`
+	Spikes      spikesJSON     `json:"spikes"`
+	SLO         sloJSON        `json:"slo"`
+	Recommended *rowName       `json:"recommended"`
+	Baseline    *rowName       `json:"baseline"`
+	Stress      *stressJSON    `json:"stress"`
+	API         *apiJSON       `json:"api"`
+	Safety      *Safety        `json:"safety"`
+	Holdout     *Holdout       `json:"holdout"`
+	Bursts      *BurstEffect   `json:"bursts"`
+	Routing     *Routing       `json:"routing"`
+	Splitting   *splittingJSON `json:"splitting"`
 
 	ReadAs diag.Decisions `json:"read_as"`
 }
@@ -150,6 +151,7 @@ func (w *Workload) document() workloadJSON {
 		},
 		Recommended: nameOf(w.Recommended()), Baseline: nameOf(w.Baseline),
 		Safety: w.Safety, Holdout: w.Holdout, Bursts: w.Bursts, Routing: w.Routing, ReadAs: readAs(w.Trace),
+		Splitting: w.Splitting().document(),
 	}
 	if s := w.Stress; s != nil {
 		growth, _ := s.Holds()
@@ -210,7 +212,7 @@ func (c Choice) document() choiceJSON {
 	doc := choiceJSON{
 		Workload: row.Workload, rowName: row.rowName, GPU: p.GPU, GPUs: p.GPUs, Precision: row.Profile.Precision,
 		MeetsSLO: row.MeetsSLO, Annual: row.AnnualCost, Outlook: c.Outlook, Elasticity: row.ElasticityRatio,
-		Against: nameOf(c.Rival), TooClose: c.TooClose, SpeedError: SpeedError(p),
+		Against: nameOf(c.Rival), TooClose: c.TooClose, SpeedError: c.Engine.SpeedError(),
 		TTFTP99: row.TTFT.P99, TPOTP99: row.TPOT.P99, Jitter: positive(p.Provenance.Jitter), Why: c.Reason,
 	}
 	if c.Breakeven != nil {

@@ -35,6 +35,8 @@ type RowDocument struct {
 	Price               priceJSON      `json:"price"`
 	Profile             profileJSON    `json:"profile"`
 	scalingStats
+	Pools   []poolRowJSON `json:"pools"` // empty unless the engine is split
+	Handoff *Handoff      `json:"handoff"`
 
 	AnnualCost   finance.Cents            `json:"annual_cost"`
 	Outlook      *Outlook                 `json:"outlook"`
@@ -70,8 +72,9 @@ func (r *Row) Document() RowDocument {
 			OnDemand: e.Price.OnDemand, Reserved: positive(e.Price.Reserved), Spot: positive(e.Price.Spot),
 		},
 		Profile: profileOf(e.Profile), scalingStats: r.scalingStats(),
+		Pools: r.poolDocuments(), Handoff: r.Handoff(),
 		AnnualCost: r.Bill.Annual, Outlook: r.Outlook, CostParts: parts, FromBaseline: r.FromBaseline().Exact(),
-		Commitment: commitmentOf(r.Bill.Commitment, e.Price), UnitCosts: r.UnitCosts(), Confident: r.reaches(),
+		Commitment: r.commitment(), UnitCosts: r.UnitCosts(), Confident: r.reaches(),
 	}
 }
 

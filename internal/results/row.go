@@ -17,6 +17,7 @@ type Row struct {
 	Workload *Workload
 	Engine   *Engine
 	Strategy *scenario.Strategy
+	Role     simcore.Role      // Whole, except in one of its Pools
 	Settings strategy.Settings // with nothing left unset
 	Run      *stats.Result
 	Bill     finance.Bill
@@ -29,6 +30,8 @@ type Row struct {
 	Rollouts  finance.RolloutCost
 	Decisions []simcore.Event // if they were asked for
 	Estimated bool            // its requests were not replayed
+
+	lastReasons [3]string // of the Decisions, by role
 }
 
 // Label names a row.
@@ -78,7 +81,13 @@ func (r *Row) Utilization() (float64, bool) {
 }
 
 // MeanReady is the mean number of ready replicas, without the rounding of a million small sums.
-func (r *Row) MeanReady() float64 { return units.Round(r.Run.Seconds.Ready()/r.Run.Span, 11) }
+func (r *Row) MeanReady() float64 {
+	seconds := r.Run.Seconds.Ready()
+	if s := r.Run.Split; s != nil {
+		seconds = s.Pools[0].Seconds.Ready() + s.Pools[1].Seconds.Ready()
+	}
+	return units.Round(seconds/r.Run.Span, 11)
+}
 
 // Shares is a run's counts as ratios. One whose whole is zero is NaN.
 type Shares struct {
@@ -110,7 +119,8 @@ func (r *Row) GPUHours(seconds float64) float64 {
 
 // Keep records a decision, unless it changes nothing for the same reason as the one before.
 func (r *Row) Keep(e simcore.Event) {
-	if n := len(r.Decisions); n == 0 || e.From != e.To || e.Inputs == nil || r.Decisions[n-1].Reason != e.Reason {
+	if last := &r.lastReasons[e.Role]; e.From != e.To || e.Inputs == nil || *last != e.Reason {
+		*last = e.Reason
 		e.Inputs = slices.Clone(e.Inputs)
 		r.Decisions = append(r.Decisions, e)
 	}

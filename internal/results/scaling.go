@@ -13,6 +13,11 @@ import (
 
 // Overshoot is the most replicas at once, less those that the busiest minute needs at the sustained rate.
 func (r *Row) Overshoot() (int, bool) {
+	if pools := r.Pools(); pools != nil {
+		prefill, prefillKnown := pools[0].Overshoot()
+		decode, decodeKnown := pools[1].Overshoot()
+		return prefill + decode, prefillKnown && decodeKnown
+	}
 	rate := r.Engine.Capacity.TokenRate
 	if rate == 0 {
 		return 0, false
@@ -29,8 +34,12 @@ func (r *Row) Shortfalls() (each []float64, all float64) {
 		return nil, 0
 	}
 	var shortSeconds, spikeSeconds float64
+	pools := r.EachPool()
 	for i, spike := range r.Workload.Spikes {
-		short := r.secondsShort(spike, r.Workload.InSpikes[i])
+		short := 0.0
+		for _, pool := range pools { // of two, the one that was short for longer
+			short = max(short, pool.secondsShort(spike, r.Workload.InSpikes[i]))
+		}
 		each = append(each, short/(spike.End-spike.Start))
 		shortSeconds += short
 		spikeSeconds += spike.End - spike.Start
@@ -95,6 +104,9 @@ func (r *Row) ReplicasNeeded() (replicas []float64) {
 	t, rate := r.Run.Timeline, r.Engine.Capacity.TokenRate
 	if rate == 0 {
 		return nil
+	}
+	if s := r.Engine.Capacity.Pools; s != nil { // the replicas of both pools are added up
+		rate = 1 / (1/s[0].TokenRate + 1/s[1].TokenRate)
 	}
 	for i, bin := range t.Bins {
 		replicas = append(replicas, float64(bin.OutputTokens)/r.binSeconds(i, t.Step)/rate)

@@ -97,11 +97,11 @@ func (p *Plan) stakeOf(code diag.Code, rows []*Row) Stake {
 func concerns(code diag.Code, r *Row) bool {
 	switch code {
 	case diag.BuiltInPrice:
-		return r.Engine.BuiltInPrice
+		return slices.ContainsFunc(r.EachPool(), func(pool *Row) bool { return pool.Engine.BuiltInPrice })
 	case diag.ProfileInaccurate:
-		return excessiveError(r.Engine.Profile) != ""
+		return listValues(r.Engine.Pools(), excessiveError) != nil
 	case diag.ProfileUnmeasured:
-		return unmeasuredParts(r.Engine.Profile) != ""
+		return listValues(r.Engine.Pools(), unmeasuredParts) != nil
 	}
 	return true
 }
@@ -119,7 +119,7 @@ func computedStake(code diag.Code, r *Row) (amount finance.Cents, ok bool) {
 	case diag.TrafficTrend:
 		return finance.FromDollars(math.Abs(w.trend()) * r.variableCost()), true
 	case diag.ProfileInaccurate:
-		return finance.FromDollars(SpeedError(r.Engine.Profile) * r.variableCost()), true
+		return finance.FromDollars(r.Engine.SpeedError() * r.variableCost()), true
 	case diag.OverflowAssumed:
 		return r.Bill.Parts[finance.Overflow], true
 	}
@@ -134,7 +134,7 @@ func judgedStake(code diag.Code, r *Row) finance.Cents {
 		weeks := w.Trace.Span / units.Week
 		share = large * min(1, math.Abs(weeks-max(1, math.Round(weeks)))/weeks)
 	case diag.ProfileUnmeasured:
-		share = SpeedError(r.Engine.Profile)
+		share = r.Engine.SpeedError()
 	}
 	switch r {
 	case w.Rows[0]:

@@ -85,6 +85,10 @@ func (w *Workload) outsideRange(e *Engine) (ways []string) {
 	add(worst.SmallerBatch, "up to %s of its working time has batches well below %s", measured.Batch[0])
 	add(worst.MoreKV, "up to %s of its working time holds well over %s KV tokens", measured.KVTokens)
 	addLengths("prompts", measured.Input, func(r traces.Request) int { return r.Input })
+	if e.Split != nil && e.Split.Prefill.Profile.Provenance.Range.Input != measured.Input {
+		addLengths("prefill pool's prompts", e.Split.Prefill.Profile.Provenance.Range.Input,
+			func(r traces.Request) int { return r.Input })
+	}
 	addLengths("outputs", measured.Output, func(r traces.Request) int { return r.Output })
 	return ways
 }
@@ -131,11 +135,13 @@ type profileText func(*model.Profile) string
 func listValues(engines []*scenario.Engine, valueOf profileText) (values []string) {
 	names := map[string][]string{}
 	for _, e := range engines {
-		value := valueOf(e.Profile)
-		if value != "" && names[value] == nil {
-			values = append(values, value)
+		for _, pool := range e.Pools() {
+			value := valueOf(pool.Profile)
+			if value != "" && names[value] == nil {
+				values = append(values, value)
+			}
+			names[value] = slices.Compact(append(names[value], e.Name))
 		}
-		names[value] = append(names[value], e.Name)
 	}
 	for i, value := range values {
 		values[i] = fmt.Sprintf("%s (%s)", value, strings.Join(names[value], ", "))

@@ -23,6 +23,9 @@ func (r *Row) UnitCosts() UnitCosts {
 	output := float64(run.GoodTokens) / 1e6
 	prefill := float64(run.InputTokens-run.CachedTokens) * r.prefillPerToken()
 	prefillShare := prefill / (run.Seconds.Serving + run.Seconds.Draining)
+	if pools := r.Pools(); pools != nil { // each of which is paid for one kind of token
+		prefillShare = pools[0].Bill.Annual.Dollars() / (r.Bill.Annual - r.Bill.Certain()).Dollars()
+	}
 	if prefillShare <= 0 || prefillShare >= 1 {
 		prefillShare = math.NaN() // neither kind of token is free
 	}

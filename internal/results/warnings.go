@@ -95,7 +95,7 @@ func (w *Workload) findings() []finding {
 		coarseWarnings(w.Trace, quickest.ColdStart), w.Trace.Diagnostics(),
 	)
 	return slices.Concat(
-		w.missWarnings(), w.rowWarnings(), about(w.Rows, ofAll),
+		w.missWarnings(), w.rowWarnings(), w.handoffWarnings(), about(w.Rows, ofAll),
 		w.byEngine(w.sizeWarnings), w.byEngine(w.contextWarnings),
 		w.byEngine(w.rangeWarnings), w.byEngine(w.shortTraceWarnings),
 	)
@@ -175,6 +175,10 @@ func (w *Workload) sizeWarnings(e *Engine, name string) (all diag.List) {
 		return nil
 	}
 	input, total := e.Profile.LargestRequest()
+	if e.Split != nil {
+		prompt, whole := e.Split.Prefill.Profile.LargestRequest()
+		input = min(input, prompt, whole-1)
+	}
 	limit := units.Count(total) + " tokens in all"
 	if input < total {
 		limit += " and " + units.Count(input) + " in the prompt"

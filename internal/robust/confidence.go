@@ -39,6 +39,7 @@ type tuner struct {
 
 	static sizing
 	space  tune.Space
+	pools  *poolSpaces // in its place, for a split engine
 	best   tune.Point
 }
 
@@ -53,7 +54,7 @@ func (c *Candidate) withConfidence(ctx context.Context) (choice, error) {
 		return c.search(ctx)
 	}
 	if c.capsOpening() {
-		c.MaxInitial = static.replicas
+		c.capOpenings(static)
 	}
 	t, err := c.newTuner(ctx, static)
 	if err != nil {
@@ -99,7 +100,13 @@ func (c *Candidate) newTuner(ctx context.Context, static sizing) (*tuner, error)
 		peaks[i] = f.Peak * c.Engine.Slowness(f)
 	}
 	t.rank(peaks)
-	t.space = c.given.Space(t.env(t.pool[t.spare].Peak / j.history.Whole().Peak))
+	const room = 1.25 // for bursts, chance and a slower engine
+	growth := room * max(1, t.pool[t.spare].Peak/j.history.Whole().Peak)
+	if c.given.IsSplit() {
+		t.pools = c.poolSpaces(static, growth)
+	} else {
+		t.space = c.given.Space(t.env(growth))
+	}
 	return t, nil
 }
 
@@ -112,8 +119,6 @@ func spareOf(count int, confidence float64) int {
 
 // env widens the ranges of the settings to futures whose peaks are some times the history's.
 func (t *tuner) env(growth float64) strategy.Env {
-	const room = 1.25 // for bursts, chance and a slower engine
-	growth = room * max(1, growth)
 	env := t.Env
 	env.StaticReplicas = min(t.given.Max, 1+int(math.Ceil(growth*float64(t.static.replicas))))
 	env.PeakConcurrency = growth * float64(t.static.Run.PeakConcurrency)

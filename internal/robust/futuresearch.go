@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/surgeplan/surgeplan/internal/futures"
 	"github.com/surgeplan/surgeplan/internal/strategy"
@@ -20,26 +21,40 @@ func (t *tuner) settings(p tune.Point) strategy.Settings { return t.given.At(p) 
 func (t *tuner) same(p tune.Point) bool { return maps.Equal(p, t.best) }
 
 // search moves the best point to the cheapest that passes a test. If coarse, it does not refine it.
-func (t *tuner) search(ctx context.Context, coarse bool, holds test) error {
-	if t.given.Traits().Static {
+func (t *tuner) search(ctx context.Context, coarse bool, holds test) (err error) {
+	switch {
+	case t.given.IsSplit():
+		return t.searchPools(ctx, coarse, holds)
+	case t.given.Traits().Static:
 		return t.searchStatic(ctx, holds)
 	}
+	t.best, _, err = t.minimize(ctx, t.space, t.best, coarse, t.settings, holds)
+	return err
+}
+
+// minimize searches a space from a point, which may be nil, and reports whether any point held.
+func (t *tuner) minimize(
+	ctx context.Context, space tune.Space, from tune.Point, coarse bool,
+	settings func(tune.Point) strategy.Settings, holds test,
+) (tune.Point, bool, error) {
+	var held atomic.Bool
 	best, err := tune.Minimize(tune.Problem{
-		Space: t.space,
+		Space: space,
 		Goal:  t.goal,
 		Try: func(at tune.Point, _ tune.Goal, bound tune.Cost) (tune.Trial, error) {
-			return t.try(ctx, t.settings(at), bound, holds)
+			trial, err := t.try(ctx, settings(at), bound, holds)
+			held.CompareAndSwap(false, trial.Meets)
+			return trial, err
 		},
 		CostMayRise: t.given.Fleet.Gateway.Overflow,
 		Parallel: &tune.Parallel{
-			From: t.best, Coarse: coarse,
+			From: from, Coarse: coarse,
 			Each: func(count int, do func(int) error) error {
 				return workers.Each(ctx, count, func(_ context.Context, i int) error { return do(i) })
 			},
 		},
 	})
-	t.best = best.Point
-	return err
+	return best.Point, held.Load(), err
 }
 
 // dropHopeless stops asking for the futures that even the safest settings miss, as under too low a max.
@@ -65,7 +80,12 @@ func (t *tuner) attainableSpare(ctx context.Context) (int, error) {
 }
 
 func (t *tuner) safest() strategy.Settings {
-	if t.given.Traits().Static {
+	switch static := t.given.Traits().Static; {
+	case t.given.IsSplit() && static:
+		return sizedPair(t.given, t.mostPair())
+	case t.given.IsSplit():
+		return t.settings(t.pools.safest())
+	case static:
 		return sized(t.given, t.mostStatic())
 	}
 	return t.settings(t.space.SafestPoint())

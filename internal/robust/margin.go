@@ -10,7 +10,7 @@ import (
 func (c *Candidate) withMargin(ctx context.Context) (choice, error) {
 	heavier, goal := c.Heavier, c.Traffic.Goal()
 	c.Env = heavier.Env
-	c.MaxInitial = heavier.MaxInitial
+	c.MaxInitial, c.MaxInitials = heavier.MaxInitial, heavier.MaxInitials
 	taken := choice{settings: heavier.Settings}
 	if !heavier.Result.Meets(heavier.Traffic.SLO) || !c.given.Tunes() || c.given.Traits().Static {
 		return taken, nil

@@ -50,7 +50,7 @@ type Candidate struct {
 
 // Add returns a candidate. All of a Progress's must be added, by one goroutine, before any is tuned.
 func (g *Group) Add(s strategy.Settings) *Candidate {
-	s.Fleet = g.Engine.Fleet(s.Fleet, g.Traffic)
+	s = g.Engine.Settings(s, g.Traffic)
 	replays := 1.0 // for a static fleet, whose search is the shared sizing
 	if !s.Traits().Static || g.Confidence > 0 {
 		replays = ExpectedReplays(s, g.Traffic.Workload, g.Engine.Engine, g.Confidence)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/evaluate"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/internal/tune"
 )
@@ -25,11 +26,15 @@ func (c *Candidate) search(ctx context.Context) (choice, error) {
 		c.distrustEstimates()
 	}
 	if capOpening {
-		c.MaxInitial = static.replicas
+		c.capOpenings(static)
 	}
 	switch {
 	case !given.Tunes():
 		return choice{settings: given}, nil
+	case given.IsSplit() && isStatic:
+		return choice{settings: sizedPair(given, static.pair), Outcome: static.Outcome}, nil
+	case given.IsSplit():
+		return c.searchPools(ctx, static)
 	case isStatic:
 		return choice{settings: sized(given, static.replicas), Outcome: static.Outcome}, nil
 	}
@@ -103,8 +108,15 @@ func (c *Candidate) searchAgain(ctx context.Context, screened choice, estimated 
 // capsOpening reports whether the opening fleet is held to the static fleet that serves the whole trace.
 // A very low sustained rate is set by rare collisions, of which traffic smoother than Poisson has fewer.
 func (c *Candidate) capsOpening() bool {
-	capacity := c.Engine.Capacity
-	opensByRate := c.given.Initial == strategy.Unset && !c.given.Traits().Static
+	if pools := c.given.Pools(); pools != nil {
+		capacities := c.Engine.Capacity.Pools
+		return opensTooLarge(pools[0], capacities[0]) || opensTooLarge(pools[1], capacities[1])
+	}
+	return opensTooLarge(c.given, c.Engine.Capacity)
+}
+
+func opensTooLarge(s strategy.Settings, capacity stats.Capacity) bool {
+	opensByRate := s.Initial == strategy.Unset && !s.Traits().Static
 	return opensByRate && capacity.RequestRate < capacity.SaturatedRate/5
 }
 

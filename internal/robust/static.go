@@ -16,6 +16,7 @@ import (
 // sizing is the smallest static fleet that meets a goal: the SLO, or a relaxed one if no fleet meets that.
 type sizing struct {
 	replicas         int
+	pair             tune.Pair // in its place, for a split engine
 	goal             tune.Goal
 	replayed         bool // since the estimate of it could not be trusted
 	evaluate.Outcome      // which meets the goal, unless nothing was found
@@ -23,23 +24,39 @@ type sizing struct {
 
 // sizingKey is what a sizing depends on, besides its engine and traffic.
 type sizingKey struct {
-	initial, max int
-	fleet        *fleet.Fleet
-	pool         simcore.WarmPool
+	fleet *fleet.Fleet
+	pools [2]poolKey // the second only for a split engine
+}
+
+type poolKey struct {
+	replicas, initial, max int
+	warm                   simcore.WarmPool
 }
 
 func sizingKeyOf(s strategy.Settings) sizingKey {
-	key := sizingKey{initial: strategy.Unset, max: s.Max, fleet: s.Fleet}
-	if s.Traits().Static {
-		key.initial, key.pool = s.Initial, s.Pool
+	if pools := s.Pools(); pools != nil {
+		return sizingKey{fleet: s.Fleet, pools: [2]poolKey{poolKeyOf(pools[0]), poolKeyOf(pools[1])}}
 	}
-	return key
+	return sizingKey{fleet: s.Fleet, pools: [2]poolKey{poolKeyOf(s)}}
+}
+
+func poolKeyOf(s strategy.Settings) poolKey {
+	if s.Traits().Static {
+		return poolKey{replicas: s.Min, initial: s.Initial, max: s.Max, warm: s.Pool}
+	}
+	return poolKey{replicas: strategy.Unset, initial: strategy.Unset, max: s.Max}
 }
 
 func (k sizingKey) settings() strategy.Settings {
-	s := strategy.New(strategy.Static, k.fleet)
-	s.Initial, s.Max, s.Pool = k.initial, k.max, k.pool
-	return s
+	static := func(p poolKey) strategy.Settings {
+		s := strategy.New(strategy.Static, k.fleet)
+		s.Min, s.Initial, s.Max, s.Pool = p.replicas, p.initial, p.max, p.warm
+		return s
+	}
+	if k.pools[1] == (poolKey{}) {
+		return static(k.pools[0])
+	}
+	return strategy.Split(static(k.pools[0]), static(k.pools[1]))
 }
 
 func sized(static strategy.Settings, replicas int) strategy.Settings {
@@ -101,6 +118,9 @@ func (c *Candidate) sharedFleet(ctx context.Context) (sizing, error) {
 // size searches for the candidate's own static fleet.
 func (c *Candidate) size(ctx context.Context) (sizing, error) {
 	s := c.given
+	if s.IsSplit() {
+		return c.sizePair(ctx)
+	}
 	found, err := c.fewestReplicas(ctx, s, c.aim(c.Traffic.Goal()))
 	switch {
 	case err != nil:

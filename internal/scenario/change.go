@@ -173,7 +173,7 @@ func changeTraffic(edit func(*Traffic)) Change {
 
 func changeEngines(edit func(*Engine)) Change {
 	return func(s *Spec) error {
-		s.Engines = editCopies(s.Engines, edit)
+		s.Engines = editCopies(s.Engines, func(e *Engine) { *e = *e.Edited(edit) })
 		return nil
 	}
 }

@@ -26,6 +26,6 @@ func (e *Engine) Unmodelled(w *Workload) (names []string) {
 	add(f.LoRA != serving.LoRA{}, "LoRA adapters")
 	add(w.Classes != nil, "classes")
 	add(f.Constrained != serving.Constrained{}, "constrained decoding")
-	add(f.Transfer != serving.Transfer{}, "split prefill and decode")
+	add(e.Split != nil, "split prefill and decode")
 	return names
 }

@@ -119,6 +119,7 @@ type Engine struct {
 	// Provisioning is the wait for a new node, on a fleet that leaves it to the engine. It is zero if the cold start
 	// covers the node.
 	Provisioning float64
+	Split        *Split // nil unless it prefills in another pool
 }
 
 // FixedCost is paid each year for an engine, whatever its traffic.

@@ -10,6 +10,8 @@ import (
 // Check reports settings that could not be simulated. The strategy checks its own when it starts.
 func (c *Config) Check() error {
 	switch {
+	case c.Split != nil:
+		return c.checkSplit()
 	case c.Profile == nil || c.Strategy == nil:
 		return errors.New("sim: a run needs a profile and a strategy")
 	case c.Initial < 0 || c.Initial > MaxReplicas || !noneNegative(c.Timeout):

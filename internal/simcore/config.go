@@ -44,7 +44,8 @@ type Config struct {
 	// Classes, if set, replaces Timeout and SLO with those of each request's class.
 	Classes []stats.Class
 
-	Role Role // Whole, unless it is one of the two pools of a split deployment
+	Split *Split // nil unless it prefills in another pool
+	Role  Role   // Whole, except in what Pools returns
 
 	// The zero values of these give queues without a bound at the replicas, clients that never
 	// retry, and nodes the size of a replica that are always there.
@@ -65,13 +66,14 @@ type Config struct {
 
 // CanEstimate is false for features, classes, a gateway or clients whose effects the fluid model leaves out.
 func (c *Config) CanEstimate() bool {
-	return !c.Features.Any() && c.Classes == nil && c.Gateway.Flow.Mode == NoFlowControl &&
+	return c.Split == nil && !c.Features.Any() && c.Classes == nil && c.Gateway.Flow.Mode == NoFlowControl &&
 		!c.Gateway.Bounded && !c.Gateway.Overflow && !c.Clients.NoCancel
 }
 
 // Event is a decision of the autoscaler, or something that happened to the pool.
 type Event struct {
 	At                       float64
+	Role                     Role
 	From, Proposed, To       int // desired replicas
 	Ready, Starting, Pending int
 	Reason                   string
@@ -84,6 +86,7 @@ type Progress struct {
 	Offered, Missed int64
 	WorstHour       float64
 	BilledSeconds   float64
+	PrefillSeconds  float64 // the same of a split deployment's prefill pool
 	Classes         []stats.ClassProgress
 }
 

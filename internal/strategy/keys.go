@@ -8,8 +8,16 @@ import (
 
 // Read reads a strategy. It runs on the given fleet, unless it has a fleet table, which readFleet reads.
 func Read(t *tomlfile.Table, f *fleet.Fleet, readFleet func(*tomlfile.Table) *fleet.Fleet) Settings {
+	return ReadFor(simcore.Whole, t, f, readFleet)
+}
+
+// ReadFor is Read for a pool that has a role.
+func ReadFor(
+	role simcore.Role, t *tomlfile.Table, f *fleet.Fleet, readFleet func(*tomlfile.Table) *fleet.Fleet,
+) Settings {
 	t.Require("kind", `"hpa"`)
 	s := New(kinds[t.Choice("kind", kindNames()...)].Name, f)
+	s.Role = role
 	if !t.OK() {
 		t.AcceptRest()
 		return s

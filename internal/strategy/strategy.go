@@ -27,6 +27,8 @@ type Settings struct {
 	Kind string
 	Common
 	Policy Policy
+
+	forSplit *Settings // what a split engine runs in their place; see ForSplit
 }
 
 // Common is the settings that every kind has.
@@ -145,7 +147,7 @@ func (s Settings) Resolve(env Env) (Settings, autoscale.Strategy) {
 	controller := s.Policy.controller(s.Common, env)
 	steps, scheduled := controller.(autoscale.Schedule)
 	switch {
-	case s.Initial != Unset:
+	case s.Initial != Unset, s.IsSplit():
 	case scheduled:
 		s.Initial = steps[0].Replicas
 	case s.Traits().Static:

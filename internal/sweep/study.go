@@ -56,9 +56,10 @@ func (w *Sweep) addStudy(axes []results.Axis) error {
 func (w *Sweep) addPhases() {
 	w.add(results.Point{Probe: &results.Probe{}}, variation{})
 	for _, e := range w.Base.Engines {
-		for _, phase := range e.Profile.ColdStart.Phases() {
-			if *phase.Seconds > 0 && w.Base.Serves(e) {
-				probe := &results.Probe{Engine: e.Name, Phase: phase.Name, Seconds: *phase.Seconds}
+		for i, phase := range e.Profile.ColdStart.Phases() {
+			seconds := max(*phase.Seconds, *e.Pools()[0].Profile.ColdStart.Phases()[i].Seconds) // of either pool
+			if seconds > 0 && w.Base.Serves(e) {
+				probe := &results.Probe{Engine: e.Name, Phase: phase.Name, Seconds: seconds}
 				w.add(results.Point{Probe: probe}, variation{engine: e.Name, phase: phase.Name})
 			}
 		}
@@ -68,7 +69,7 @@ func (w *Sweep) addPhases() {
 // addSensitivity adds the scenario as it is, and then each input lower and higher.
 func (w *Sweep) addSensitivity() {
 	stepError := minStepError
-	for _, e := range w.Base.Engines {
+	for _, e := range w.Base.Pools() {
 		stepError = max(stepError, min(maxStepError, units.Round(results.SpeedError(e.Profile), 2)))
 	}
 	addBothWays := func(input string, factors ...float64) {

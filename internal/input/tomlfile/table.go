@@ -16,6 +16,9 @@ type Table struct {
 	values map[string]any
 	known  []string
 	failed map[string]bool
+
+	parent    *Table   // that it inherits from, or nil
+	inherited []string // the keys that it took from there
 }
 
 func (f *File) table(path, label string, values map[string]any) *Table {
@@ -28,6 +31,9 @@ func (t *Table) get(key string) (any, bool) {
 	t.note(Query{Key: key})
 	if !slices.Contains(t.known, key) {
 		t.known = append(t.known, key)
+	}
+	if t.parent != nil && !slices.Contains(t.parent.known, key) {
+		t.parent.known = append(t.parent.known, key)
 	}
 	value, ok := t.values[key]
 	return value, ok
@@ -57,7 +63,12 @@ func (t *Table) IsTable(key string) bool {
 func (t *Table) Keys() []string { return slices.Sorted(maps.Keys(t.values)) }
 
 // AcceptRest stops the keys not yet read from being reported, for a table whose kind is not known.
-func (t *Table) AcceptRest() { t.known = append(t.known, t.Keys()...) }
+func (t *Table) AcceptRest() {
+	t.known = append(t.known, t.Keys()...)
+	if t.parent != nil {
+		t.parent.known = append(t.parent.known, t.inherited...)
+	}
+}
 
 // Raw returns the values as they were written.
 func (t *Table) Raw() map[string]any { return t.values }
@@ -77,7 +88,10 @@ func (t *Table) Fail(key, format string, args ...any) { t.FailWith(diag.BadKey, 
 
 // FailWith is Fail with another code. Only a key's first error is kept.
 func (t *Table) FailWith(code diag.Code, key, format string, args ...any) {
-	if !t.failed[key] {
+	if slices.Contains(t.inherited, key) {
+		t.failed[key] = true
+		t.parent.FailWith(code, key, format, args...)
+	} else if !t.failed[key] {
 		t.record(key, new(t.Position(key).New(diag.Error, code, format, args...)))
 	}
 }
@@ -151,7 +165,7 @@ func tableList(value any) ([]map[string]any, bool) {
 
 func (t *Table) unknownKeys() (all []*diag.Diagnostic) {
 	for _, key := range t.Keys() {
-		if slices.Contains(t.known, key) {
+		if slices.Contains(t.known, key) || slices.Contains(t.inherited, key) {
 			continue
 		}
 		at := t.file.position(t.path + separator + key)

@@ -43,7 +43,16 @@ func Cost(w *results.Workload) Chart {
 	return Chart{Heading: &c.Heading, Plot: c, Data: c.Data, Name: []string{"cost", w.Name}}
 }
 
-// Timeline has a row's demand and replicas over the whole trace.
+// ofPool returns a chart's title and the parts of its name, with the role of a row that is one pool of two.
+func ofPool(r *results.Row, title string, name ...string) (string, []string) {
+	if role := r.Role.String(); role != "" {
+		name[0] += "-" + role
+		return title + ", " + role + " pool", name
+	}
+	return title, name
+}
+
+// Timeline has the demand and replicas of one pool over the whole trace.
 func Timeline(r *results.Row) Chart {
 	w, timeline := r.Workload, r.Run.Timeline
 	verdict := "meets"
@@ -62,7 +71,8 @@ func Timeline(r *results.Row) Chart {
 	for _, s := range w.Spikes {
 		c.Spikes = append(c.Spikes, [2]float64{s.Start, s.End})
 	}
-	name := []string{"timeline", w.Name, r.Engine.Name, r.Strategy.Name}
+	var name []string
+	c.Title, name = ofPool(r, c.Title, "timeline", w.Name, r.Engine.Name, r.Strategy.Name)
 	return Chart{Heading: &c.Heading, Plot: c, Data: c.Data, Name: name}
 }
 
@@ -84,7 +94,9 @@ func Zoom(r *results.Row) Chart {
 	c.Title = fmt.Sprintf("The %s of %s: %s", what, r.Workload.Name, r.Label())
 	c.Subtitle = fmt.Sprintf("%s in this window missed the SLO; a cold start takes %s; demand is by the minute",
 		units.Plural(z.Missed, "request"), units.Duration(r.ColdStart))
-	return Chart{Heading: &c.Heading, Plot: c, Data: c.Data, Name: []string{"zoom", r.Workload.Name}}
+	var name []string
+	c.Title, name = ofPool(r, c.Title, "zoom", r.Workload.Name)
+	return Chart{Heading: &c.Heading, Plot: c, Data: c.Data, Name: name}
 }
 
 // mostCrossings is as many as the breakeven chart has room to list.

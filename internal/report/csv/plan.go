@@ -140,7 +140,7 @@ func Decisions(p *results.Plan) []byte {
 			add(cell{column: "seconds", value: fmt.Sprintf("%.3f", e.At)},
 				number("from", e.From), number("proposed", e.Proposed), number("to", e.To),
 				number("ready", e.Ready), number("starting", e.Starting), number("pending", e.Pending),
-				text("inputs", strings.Join(inputs, " ")), text("reason", e.Reason))
+				text("inputs", strings.Join(inputs, " ")), text("reason", e.Reason), text("pool", e.Role.String()))
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/report/phrase"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/model"
 )
 
 // matrix sets the engines side by side.
@@ -69,7 +70,7 @@ func (d planWriter) choices(w *results.Workload) {
 		"p99 TTFT", "p99 TPOT", "Jitter")
 	for _, c := range w.Choices() {
 		p, cells := c.Engine.Profile, phrase.Row(c.Row)
-		hardware := strings.TrimSpace(fmt.Sprintf("%d x %s %s", p.GPUs, strings.ToUpper(p.GPU), p.Provenance.Precision))
+		hardware := strings.TrimSpace(phrase.Hardware(c.Engine.Engine) + " " + p.Provenance.Precision)
 		breakeven := "none"
 		if c.Breakeven != nil && c.Breakeven.Crosses() {
 			breakeven = phrase.Hours(c.Breakeven.Seconds)
@@ -93,7 +94,7 @@ func (d planWriter) prices() {
 	}
 	d.Heading("Prices, for a GPU-hour")
 	t := newTable("nrrrl", "GPU", "On demand", "Reserved", "Spot", "Source")
-	for _, e := range d.Scenario.Engines {
+	for _, e := range d.Scenario.Pools() {
 		gpu := strings.ToUpper(e.Profile.GPU)
 		if slices.ContainsFunc(t.Rows, func(r Row) bool { return r.Cells[0] == gpu }) {
 			continue
@@ -115,16 +116,23 @@ func (d planWriter) profiles() {
 	d.Heading("Profiles")
 	t := newTable("nlllr", "Engine", "Speed", "KV capacity", "Cold start", "Error allowed for")
 	for i, e := range d.Scenario.Engines {
-		from := e.Profile.Provenance
-		detail := fmt.Sprintf("%s. Source: %s.", phrase.Deployment(e.Profile), phrase.Source(from))
-		if from.Error.Points > 0 {
-			detail += " Error, " + phrase.Errors(from.Error) + "."
+		for place, pool := range e.Pools() {
+			row := profileRow(poolName(e.Name, e.RoleAt(place).String()), pool.Profile)
+			row.Colour = charts.EngineColour(i).Hex()
+			t.Rows = append(t.Rows, row)
 		}
-		cells := []string{
-			e.Name, phrase.Origin(from.Throughput), phrase.Origin(from.KVCapacity), phrase.Origin(from.ColdStart),
-			phrase.Percent(results.SpeedError(e.Profile)),
-		}
-		t.Rows = append(t.Rows, Row{Cells: cells, Colour: charts.EngineColour(i).Hex(), Detail: detail})
 	}
 	d.Table(t)
+}
+
+func profileRow(name string, p *model.Profile) Row {
+	from := p.Provenance
+	detail := fmt.Sprintf("%s. Source: %s.", phrase.Deployment(p), phrase.Source(from))
+	if from.Error.Points > 0 {
+		detail += " Error, " + phrase.Errors(from.Error) + "."
+	}
+	return Row{Detail: detail, Cells: []string{
+		name, phrase.Origin(from.Throughput), phrase.Origin(from.KVCapacity), phrase.Origin(from.ColdStart),
+		phrase.Percent(results.SpeedError(p)),
+	}}
 }

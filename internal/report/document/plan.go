@@ -47,7 +47,7 @@ func (d planWriter) answer() {
 			lead += " That is also the baseline, so there is nothing to save."
 		}
 		d.Lead(lead + phrase.Optimistic(w) + phrase.CloseCalls(w) + phrase.Margin(d.Plan, w))
-		d.Points(slices.Concat(phrase.Labelled(phrase.Outlook(w)), basis(w),
+		d.Points(slices.Concat(phrase.Labelled(phrase.Splitting(w)), phrase.Labelled(phrase.Outlook(w)), basis(w),
 			phrase.UnitCost(w), phrase.Stress(w), phrase.Routing(w), phrase.API(w)))
 	}
 	d.List("Budget", phrase.Budget(d.Plan))
@@ -73,13 +73,16 @@ func basis(w *results.Workload) []string {
 	if best == nil {
 		return []string{slo}
 	}
-	e := best.Engine
-	source := ""
-	if e.BuiltInPrice {
-		source = ", a market median and not your own price"
+	scale := "The year is scaled up from " + units.Duration(w.Trace.Span) + " of traffic."
+	for _, own := range best.ByGPU() {
+		e, source := own.Engine, ""
+		if e.BuiltInPrice {
+			source = ", a market median and not your own price"
+		}
+		scale += fmt.Sprintf(" One %s costs %s an hour on demand%s.",
+			strings.ToUpper(e.Profile.GPU), w.Currency.Rate(e.Price.OnDemand), source)
 	}
-	return []string{slo, fmt.Sprintf("The year is scaled up from %s of traffic. One %s costs %s an hour on demand%s.",
-		units.Duration(w.Trace.Span), strings.ToUpper(e.Profile.GPU), w.Currency.Rate(e.Price.OnDemand), source)}
+	return []string{slo, scale}
 }
 
 func (d planWriter) eachWorkload(section string, write func(*results.Workload)) {
@@ -142,6 +145,7 @@ func (d planWriter) cost(w *results.Workload) {
 		}
 		d.Note(note)
 	}
+	d.pools(w)
 	if w.API != nil {
 		d.Chart(charts.API(w))
 	}
@@ -199,13 +203,13 @@ func (d planWriter) behaviour(w *results.Workload) {
 	for _, fact := range phrase.ReadAs(w) {
 		d.Note(fact.Label + ": " + fact.Text)
 	}
-	d.Chart(charts.Timeline(best))
+	d.eachPool(best, charts.Timeline)
 	d.Note("Demand is in replicas at the rate that a lone one sustains. " +
 		"A fleet evens out bursts, so demand can pass the ready replicas without a miss.")
-	d.Chart(charts.Zoom(best))
+	d.eachPool(best, charts.Zoom)
 	if w.Baseline != best {
 		d.Text("The baseline, for comparison:")
-		d.Chart(charts.Timeline(w.Baseline))
+		d.eachPool(w.Baseline, charts.Timeline)
 	}
 	if w.Stress != nil {
 		d.stress(w)
@@ -238,8 +242,10 @@ func (d planWriter) latency(w *results.Workload) {
 func (d planWriter) elasticity(w *results.Workload) {
 	t := newTable("nrrl", "Engine", "Cold start", "A replica's tokens a second", "Elasticity ratio")
 	for _, c := range w.Choices() {
-		t.addRow(c.Row, "", c.Engine.Name, units.Duration(c.ColdStart), units.Count(c.Engine.Capacity.TokenRate),
-			phrase.Row(c.Row).Elasticity)
+		for _, pool := range c.EachPool() {
+			t.addRow(c.Row, "", poolName(c.Engine.Name, pool.Role.String()), units.Duration(pool.ColdStart),
+				units.Count(pool.Engine.Capacity.TokenRate), phrase.Row(pool).Elasticity)
+		}
 	}
 	d.Table(t)
 	d.Note("The elasticity ratio is the cold start over the mean spike. " +

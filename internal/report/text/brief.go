@@ -118,7 +118,7 @@ func (b *brief) workload(out *page, w *results.Workload) {
 	if len(b.Workloads) > 1 {
 		facts = phrase.OutlookInBrief(w)
 	}
-	facts = facts[:min(b.show.facts, len(facts))]
+	facts = append(phrase.Splitting(w), facts[:min(b.show.facts, len(facts))]...)
 	if b.show.router > 0 {
 		facts = append(facts, phrase.RoutingFacts(w)...)
 	}

@@ -18,7 +18,7 @@ func Plan(p *results.Plan) string {
 	for _, w := range p.Workloads {
 		out.separate()
 		out.paragraph("%s", headline(p, w)+phrase.Foresight(w))
-		out.labelled(slices.Concat(phrase.Outlook(w), inputs(w), phrase.ReadAs(w)))
+		out.labelled(slices.Concat(phrase.Splitting(w), phrase.Outlook(w), inputs(w), phrase.ReadAs(w)))
 		out.blank()
 		out.ranking(w)
 		out.breakevens(w)
@@ -105,6 +105,9 @@ func (p *page) rankedRow(r *results.Row, line string) {
 	p.hanging(indent, notes)
 	if r.Workload.HasOutlook() { // whose table has no room for these
 		p.hanging(indent, phrase.Figures(r))
+	}
+	if pools := phrase.Pools(r); pools != "" {
+		p.hanging(indent, pools)
 	}
 	if scaling := phrase.Scaling(r); scaling != "" && !r.Reference() {
 		p.hanging(indent, scaling)

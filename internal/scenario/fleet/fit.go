@@ -23,6 +23,7 @@ func (f *Fleet) For(provisioning float64, longestRequest func() float64) *Fleet 
 	own.FitGrace = false
 	if f.EngineProvisioning {
 		own.Cluster.Nodes.Provisioning = provisioning
+		own.tookProvisioning = true
 	}
 	if f.FitGrace {
 		// A round figure is one that people would write, and it seldom changes with the seed.
@@ -30,5 +31,15 @@ func (f *Fleet) For(provisioning float64, longestRequest func() float64) *Fleet 
 		own.Cluster.ScaleDown.HasGrace = true
 		own.Cluster.ScaleDown.Grace = min(max(rounded, MinGrace), MaxGrace)
 	}
+	return own
+}
+
+// Provisioned returns a fleet that was made For one pool of a split engine, as it is for the other.
+func (f *Fleet) Provisioned(provisioning float64) *Fleet {
+	if !f.tookProvisioning || f.Cluster.Nodes.Provisioning == provisioning {
+		return f
+	}
+	own := new(*f)
+	own.Cluster.Nodes.Provisioning = provisioning
 	return own
 }

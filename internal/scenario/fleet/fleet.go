@@ -22,6 +22,7 @@ type Fleet struct {
 
 	// These leave the time to provision a node, and the grace period, to [Fleet.For].
 	EngineProvisioning, FitGrace bool
+	tookProvisioning             bool // For has filled in an engine's
 }
 
 // TokenPrice is for a million tokens.

@@ -8,6 +8,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -55,21 +56,33 @@ func (f *files) profile(name, path string) (*model.Profile, error) {
 }
 
 func (r *reader) readEngine(t *tomlfile.Table, prices map[string]listPrice) {
-	t.Require("profile", `"vllm.toml"`)
-	written := t.String("profile", "")
-	e := &scenario.Engine{Name: readName(t, Stem(written), r.Engines)}
-	changeColdStart := readColdStart(t)
-	e.Build = t.Duration("build", 0, upToAWeek)
-	r.readLoRA(t, e)
-	r.readSchedulingPolicy(t, e)
-	follows := t.Bool("follow_manifest", true)
+	var e *scenario.Engine
+	if hasRoles(t) {
+		e = r.readSplitEngine(t, prices)
+	} else {
+		e = r.readPool(t, simcore.Whole, prices)
+		e.Name = readName(t, e.Name, r.Engines)
+		r.refuseHandoff(t)
+	}
 	fixed := t.Table("fixed_costs")
 	for _, name := range fixed.Keys() {
 		annual := finance.FromDollars(fixed.Float(name, 0, tomlfile.Between(0, 1e13)))
 		e.FixedCosts = append(e.FixedCosts, scenario.FixedCost{Name: name, Annual: annual})
 	}
 	r.Engines = append(r.Engines, e)
+}
 
+// readPool reads the keys of a replica: of an engine's, or of one in either pool of a split engine.
+// It names the result after its profile.
+func (r *reader) readPool(t *tomlfile.Table, role simcore.Role, prices map[string]listPrice) *scenario.Engine {
+	t.Require("profile", `"vllm.toml"`)
+	written := t.String("profile", "")
+	e := &scenario.Engine{Name: Stem(written)}
+	changeColdStart := readColdStart(t)
+	e.Build = t.Duration("build", 0, upToAWeek)
+	r.readLoRA(t, e)
+	r.readSchedulingPolicy(t, e)
+	follows := t.Bool("follow_manifest", true)
 	r.opens = append(r.opens, func() (err error) {
 		e.Profile, err = r.files.profile(written, r.files.resolve(written))
 		if err != nil {
@@ -80,7 +93,7 @@ func (r *reader) readEngine(t *tomlfile.Table, prices map[string]listPrice) {
 		}
 		changeColdStart(e.Profile)
 		if follows {
-			r.followManifests(e)
+			r.followManifests(e, role)
 		}
 		if e.Profile.ColdStart.Node == 0 && !givesNodeTime(t) {
 			r.withoutNodeTime = append(r.withoutNodeTime, e)
@@ -91,6 +104,7 @@ func (r *reader) readEngine(t *tomlfile.Table, prices map[string]listPrice) {
 		r.setPrice(t, e, prices)
 		return nil
 	})
+	return e
 }
 
 // givesNodeTime reports whether an engine's own cold_start covers the node, as one figure or as a phase.

@@ -40,6 +40,8 @@ type Document struct {
 type Scenario struct {
 	*scenario.Spec
 	Manifests map[string]*manifest.Manifest // by the names of the strategies that have one
+	// PoolManifests is the same for the pools of a split engine. Either may be nil.
+	PoolManifests map[string][2]*manifest.Manifest
 
 	surroundings map[string]string // of each manifest, by the same names
 	document     Document
@@ -124,7 +126,7 @@ func (d Document) read(files *files) (*Scenario, error) {
 	}
 	r := &reader{Scenario: &Scenario{
 		Spec: &scenario.Spec{}, Manifests: map[string]*manifest.Manifest{}, surroundings: map[string]string{},
-		document: d, files: files,
+		PoolManifests: map[string][2]*manifest.Manifest{}, document: d, files: files,
 	}}
 	root := file.Root()
 	r.readKeys(root)

@@ -10,6 +10,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/manifest"
 	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -97,7 +98,7 @@ func readTuned(t *tomlfile.Table) (keys []string) {
 }
 
 // bindToManifest keeps the search to what a strategy's manifest can hold, if it has one.
-func (r *reader) bindToManifest(s *scenario.Strategy, m *manifest.Manifest) {
+func (r *reader) bindToManifest(s *strategy.Settings, m *manifest.Manifest) {
 	if m == nil {
 		return
 	}
@@ -115,11 +116,11 @@ func (r *reader) warnOf(m *manifest.Manifest, warnings diag.List, consequence st
 
 // followManifests makes an engine what the pods in the manifests run. With several engines, or pods that disagree,
 // it is not known which is meant, so the differences are only told.
-func (r *reader) followManifests(e *scenario.Engine) {
+func (r *reader) followManifests(e *scenario.Engine, role simcore.Role) {
 	var all []*manifest.Manifest
 	var deployed []model.Profile
 	for _, s := range r.Strategies {
-		if m := r.Manifests[s.Name]; m != nil && m.Workload != (manifest.Workload{}) {
+		if m := r.manifestOf(s.Name, role); m != nil && m.Workload != (manifest.Workload{}) {
 			profile, _ := m.Deploy(*e.Profile)
 			all, deployed = append(all, m), append(deployed, profile)
 		}

@@ -5,6 +5,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/manifest"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 )
 
@@ -27,26 +28,41 @@ func (r *reader) readStrategies(tables []*tomlfile.Table) {
 
 func (r *reader) readStrategy(t *tomlfile.Table) {
 	var m *manifest.Manifest
-	var asWritten string
-	if t.Has("manifest") {
-		asWritten = surroundings(t)
-		m = r.readManifest(t)
-	}
-	s := &scenario.Strategy{}
-	if t.OK() {
-		s.Settings = strategy.Read(t, r.Fleet, func(own *tomlfile.Table) *fleet.Fleet {
-			return r.readFleet(own, *r.Fleet)
-		})
-		r.assumeScrape(s.Settings, t)
-		r.widenSearch(s.Settings, t)
-		r.bindToManifest(s, m)
-	} else {
-		t.AcceptRest()
+	var poolManifests [2]*manifest.Manifest
+	s, asWritten := &scenario.Strategy{}, surroundings(t)
+	switch {
+	case !r.hasEngine(true):
+		refuseRoles(t)
+		s.Settings, m = r.readSettings(t, simcore.Whole)
+	case !r.hasEngine(false):
+		s.Settings, poolManifests = r.readSplitStrategy(roleTables(t, true))
+	default:
+		var split strategy.Settings
+		split, poolManifests = r.readSplitStrategy(roleTables(t, false)) // before a manifest adds to the table
+		s.Settings, m = r.readSettings(t, simcore.Whole)
+		s.Settings = s.WithSplit(split)
 	}
 	s.Name = readName(t, s.Kind, r.Strategies)
 	r.Strategies = append(r.Strategies, s)
+	r.PoolManifests[s.Name] = poolManifests
 	if m != nil {
 		r.Manifests[s.Name] = m
 		r.surroundings[s.Name] = asWritten
 	}
+}
+
+// readSettings reads how one pool is sized, and the manifest that says so if there is one.
+func (r *reader) readSettings(t *tomlfile.Table, role simcore.Role) (s strategy.Settings, m *manifest.Manifest) {
+	if t.Has("manifest") {
+		m = r.readManifest(t)
+	}
+	if !t.OK() {
+		t.AcceptRest()
+		return strategy.Settings{}, m
+	}
+	s = strategy.ReadFor(role, t, r.Fleet, func(own *tomlfile.Table) *fleet.Fleet { return r.readFleet(own, *r.Fleet) })
+	r.assumeScrape(s, t)
+	r.widenSearch(s, t)
+	r.bindToManifest(&s, m)
+	return s, m
 }

@@ -2,6 +2,7 @@ package exact
 
 import (
 	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/event"
 	"github.com/surgeplan/surgeplan/internal/simcore/gateway"
 	"github.com/surgeplan/surgeplan/internal/simcore/pool"
@@ -21,6 +22,7 @@ type backend struct {
 	warmup        *warmupStats           // nil in a brief run
 	extrapolation *extrapolationStats    // nil in a brief run, and without a measured range
 	latencies     latencies              // nil unless the autoscaler reads one
+	relay         *relay                 // nil unless the pool is one of a split deployment
 	onEnd         func(*replica.Outcome) // optional
 }
 
@@ -53,6 +55,9 @@ func (b *backend) Add(life *pool.Replica) {
 	if config.Clients.NoCancel || b.extrapolation != nil || b.latencies != nil {
 		engine.Observer = b
 	}
+	if b.relay != nil {
+		engine.Handover = b.relay
+	}
 	g.Add(&gateway.Endpoint{Replica: engine, Life: life})
 	b.steps = b.steps.Grow(life.Slot)
 }
@@ -83,7 +88,7 @@ func (b *backend) NeedsReplicas() bool { return b.gateway.NeedsReplicas() }
 // FirstToken implements replica.Observer.
 func (b *backend) FirstToken(o *replica.Outcome) {
 	b.latencies.add(autoscale.TTFT, o.First-o.At)
-	b.gateway.FirstToken(o)
+	b.gateway.FirstToken(asClient(o))
 }
 
 // Worked implements replica.Observer.
@@ -95,20 +100,31 @@ func (b *backend) Worked(w *replica.Work) {
 
 // Submit implements gateway.Engines.
 func (b *backend) Submit(to *gateway.Endpoint, r *request.Request, tag any) {
-	now, result := b.pool.Clock.Now, b.pool.Result
-	if b.warmup != nil && len(r.Blocks) > 0 {
-		b.warmup.routed(to, b.gateway.Ready, now)
+	if b.relay != nil && b.relay.take(to, r, tag) {
+		return
 	}
-	load := to.Load()
+	load := b.routed(to, r)
+	to.SubmitTagged(r, tag, b.pool.Clock.Now)
+	b.update(to, load)
+}
+
+// routed books a request that a replica is about to get, and returns the replica's load before it.
+func (b *backend) routed(to *gateway.Endpoint, r *request.Request) int {
+	if b.warmup != nil && len(r.Blocks) > 0 {
+		b.warmup.routed(to, b.gateway.Ready, b.pool.Clock.Now)
+	}
+	load, result := to.Load(), b.pool.Result
 	result.PeakReplicaLoad = max(result.PeakReplicaLoad, load+1)
 	to.Life.Served = true
-	to.SubmitTagged(r, tag, now)
-	b.update(to, load)
+	return load
 }
 
 func (b *backend) kill(e *gateway.Endpoint) {
 	if load := e.Load(); load > 0 {
 		e.Kill(b.pool.Clock.Now)
+		if e.Expected > 0 {
+			b.relay.killExpected(e)
+		}
 		b.update(e, load)
 	}
 }
@@ -140,11 +156,19 @@ func (b *backend) update(e *gateway.Endpoint, loadBefore int) {
 
 // done is told of each attempt that ends in a replica.
 func (b *backend) done(life *pool.Replica, o *replica.Outcome) {
+	role := b.pool.Config.Role
+	if role == simcore.Decode {
+		b.relay.settle(o)
+	}
 	if o.Admitted {
 		b.pool.Requests.Admit(o)
 		if b.warmup != nil && len(o.Blocks) > 0 {
 			b.warmup.admitted(life, o)
 		}
+	}
+	if role == simcore.Prefill {
+		b.relay.promptEnded(o)
+		return
 	}
 	if b.latencies != nil {
 		b.latencies.addEnd(o)

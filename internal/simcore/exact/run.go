@@ -66,7 +66,7 @@ func RunPools(pools []Pool, span float64) (*Results, error) {
 	for i, p := range pools {
 		next, stop := iter.Pull2(batches(p.Traffic))
 		defer stop()
-		feeds[i] = feed{to: s.pools[i], nextBatch: next}
+		feeds[i] = feed{to: s.fronts[i], nextBatch: next}
 		if err := feeds[i].refill(); err != nil {
 			return nil, err
 		}
@@ -88,7 +88,7 @@ func (s *simulation) replay(feeds []feed) error {
 			continue
 		}
 		if p := f.to.pool; p.Config.Watch != nil {
-			if err := p.Config.Watch(p.Progress()); err != nil {
+			if err := p.Config.Watch(f.to.progress()); err != nil {
 				return err
 			}
 		}

@@ -51,19 +51,20 @@ func (b *backend) readReady(s autoscale.Source) float64 {
 }
 
 func (b *backend) gauge(e *gateway.Endpoint, s autoscale.Signal) float64 {
+	load := e.Replica.Load() - e.Pinned() // an engine no longer counts a prompt that it only keeps the memory of
 	switch s {
 	case autoscale.Queue:
 		return float64(e.Waiting())
 	case autoscale.Running:
-		return float64(e.Load() - e.Waiting())
+		return float64(load - e.Waiting())
 	case autoscale.KV:
 		return e.MemoryShare(b.pool.Clock.Now)
 	case autoscale.PromptTokens:
 		return float64(e.PromptTokens())
 	case autoscale.Busy:
-		return float64(min(e.Load(), 1))
+		return float64(min(load, 1))
 	}
-	return float64(e.Load())
+	return float64(load)
 }
 
 // emitted returns the pool's output tokens so far.

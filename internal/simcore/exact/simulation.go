@@ -15,26 +15,44 @@ type simulation struct {
 	clock *event.Clock
 	site  *cluster.Site
 	pools []*backend
+	// fronts has the pool that takes each deployment's requests: its only one, or its decode pool.
+	fronts []*backend
 }
 
 func newSimulation(configs []simcore.Config, span float64) (*simulation, error) {
 	s := &simulation{clock: &event.Clock{Span: span}}
 	s.site = cluster.NewSite(s.clock)
 	for _, c := range configs {
+		if err := s.add(c); err != nil {
+			return nil, err
+		}
+	}
+	for _, b := range s.pools {
+		b.open()
+	}
+	return s, nil
+}
+
+// add adds the pools of a deployment.
+func (s *simulation) add(deployment simcore.Config) error {
+	configs, shared := poolsOf(deployment)
+	for _, c := range configs {
 		nodes, err := s.site.For(&c)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		p, err := pool.New(c, s.clock, nodes)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		s.pools = append(s.pools, newBackend(p))
 	}
-	for _, b := range s.pools {
-		b.pool.Open(b)
+	own := s.pools[len(s.pools)-len(configs):]
+	if deployment.Split != nil {
+		link(own[0], own[1], deployment.Split.Handoff, shared)
 	}
-	return s, nil
+	s.fronts = append(s.fronts, own[len(own)-1])
+	return nil
 }
 
 // runUntil handles everything that comes before an arrival. A step boundary at
@@ -108,8 +126,8 @@ func (s *simulation) finish() *Results {
 
 	results := &Results{}
 	results.Clusters, results.Sharing = s.site.Close()
-	for _, b := range s.pools {
-		results.Pools = append(results.Pools, b.close())
+	for _, b := range s.fronts {
+		results.Pools = append(results.Pools, b.result())
 	}
 	return results
 }

@@ -22,19 +22,23 @@ type Testbed struct {
 	backend    *backend
 }
 
-// NewTestbed returns config.Initial ready replicas, which must be one or more.
+// NewTestbed returns config.Initial ready replicas, which must be one or more, and so for any prefill pool.
 func NewTestbed(config simcore.Config, probe Probe) *Testbed {
 	// After its span a pool holds its size and keeps no bill, so the testbed starts there.
 	const span, start = 1, 2
 	config.Strategy = simcore.Static{Replicas: config.Initial}
 	config.Brief = true
+	if config.Split != nil {
+		config.Split = new(*config.Split)
+		config.Split.Prefill.Strategy = simcore.Static{Replicas: config.Split.Prefill.Initial}
+	}
 	s, err := newSimulation([]simcore.Config{config}, span)
 	if err != nil {
 		panic(err)
 	}
 	s.runUntil(start)
 	s.clock.Now = start
-	b := s.pools[0]
+	b := s.fronts[0]
 	b.onEnd = probe.Ended
 	for e := range b.engines {
 		e.Observer = probe

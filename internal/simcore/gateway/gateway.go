@@ -29,6 +29,8 @@ type Gateway struct {
 	Sent, Completed int64
 	// CompletedInput and CompletedOutput are the tokens of the completed attempts.
 	CompletedInput, CompletedOutput int
+	// Prefill is the gateway of the pool that prefills for this one, or nil.
+	Prefill *Gateway
 
 	pool    *pool.Pool
 	clock   *event.Clock
@@ -140,10 +142,14 @@ func (g *Gateway) dispatch(to *Endpoint, r *request.Request, a *attempt) {
 	if g.config.Clients.NoCancel {
 		a = g.withTimer(r, a)
 	}
+	g.remember(r, to)
+	g.engines.Submit(to, r, a)
+}
+
+func (g *Gateway) remember(r *request.Request, to *Endpoint) {
 	if g.kind == simcore.CacheAware {
 		g.tree.record(r, to)
 	}
-	g.engines.Submit(to, r, a)
 }
 
 // drop ends an attempt that no replica took.

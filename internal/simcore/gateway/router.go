@@ -17,6 +17,8 @@ import (
 type Endpoint struct {
 	*replica.Replica
 	Life *pool.Replica
+	// Expected is the requests that it has been picked for, and whose prompts are still on another pool.
+	Expected int
 
 	removed    bool // from the ready
 	saturation bounds

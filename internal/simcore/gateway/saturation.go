@@ -78,10 +78,16 @@ func (g *Gateway) MayDispatch(freed bool) bool {
 
 // holds reports whether flow control keeps a band's attempts at the gateway now.
 func (g *Gateway) holds(b *band) bool {
-	return g.config.Gateway.Flow.Mode == simcore.Hold && g.detector.reaches(b.ceiling, g.Ready, g.clock.Now)
+	return g.config.Gateway.Flow.Mode == simcore.Hold && g.saturated(b.ceiling)
 }
 
 // sheds reports whether a band's attempts are rejected now.
 func (g *Gateway) sheds(b *band) bool {
-	return g.config.Gateway.Flow.Mode == simcore.Shed && b.priority < 0 && g.detector.reaches(1, g.Ready, g.clock.Now)
+	return g.config.Gateway.Flow.Mode == simcore.Shed && b.priority < 0 && g.saturated(1)
+}
+
+// saturated reports whether the pool is at a ceiling, or the replicas that prefill for it are.
+func (g *Gateway) saturated(ceiling float64) bool {
+	return g.detector.reaches(ceiling, g.Ready, g.clock.Now) ||
+		g.Prefill != nil && len(g.Prefill.Ready) > 0 && g.Prefill.saturated(ceiling)
 }

@@ -88,7 +88,7 @@ func (p *Pool) Explain(reason string) {
 
 func (p *Pool) event(reason string) simcore.Event {
 	return simcore.Event{
-		At: p.Clock.Now, Reason: reason,
+		At: p.Clock.Now, Role: p.Config.Role, Reason: reason,
 		From: p.desired, Proposed: p.desired, To: p.desired,
 		Ready: len(p.ready), Starting: len(p.starting), Pending: p.Time.Pending(),
 	}

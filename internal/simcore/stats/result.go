@@ -51,6 +51,7 @@ type Result struct {
 	WarmUp               WarmUp
 	Outside              Outside
 	Check                Check
+	Split                *Split // nil for one pool
 }
 
 // MissStep is the seconds in each of a Result's Misses.
@@ -181,4 +182,6 @@ type Capacity struct {
 	AloneTTFT, AloneTPOT float64
 	// Classes has those three for each class, if there are classes.
 	Classes []Capacity
+	// Pools has a replica of each pool, for a split deployment.
+	Pools *[2]Capacity
 }

@@ -50,4 +50,9 @@ const backlogShare = 0.005
 
 // KeepsUp reports whether the fleet could go on like this. Under a long deadline a fleet
 // that is too small would otherwise pass, by working off its queue after the billed span.
-func (r *Result) KeepsUp() bool { return r.Backlog <= r.Seconds.Idle+backlogShare*r.Seconds.Billed }
+func (r *Result) KeepsUp() bool {
+	if r.Split != nil {
+		return r.Split.Pools[0].KeepsUp() && r.Split.Pools[1].KeepsUp()
+	}
+	return r.Backlog <= r.Seconds.Idle+backlogShare*r.Seconds.Billed
+}

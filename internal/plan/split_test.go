@@ -1,0 +1,199 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/surgeplan/surgeplan/internal/dev/testkit"
+	"github.com/surgeplan/surgeplan/internal/diag"
+	"github.com/surgeplan/surgeplan/internal/finance"
+	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/results"
+	"github.com/surgeplan/surgeplan/internal/scenario/load"
+	"github.com/surgeplan/surgeplan/internal/simcore"
+	"github.com/surgeplan/surgeplan/internal/simcore/exact"
+)
+
+const splitScenario = `slo = { ttft = "1.5s", tpot = "40ms", attainment = 0.98 }
+price.h100.on_demand = 2.5
+price.a100.on_demand = 1.5
+[[workload]]
+name = "w"
+input_tokens = { mean = 2000, sd = 800 }
+output_tokens = { mean = 200, sd = 80 }
+generate = { duration = "10m", rate = 3, spikes_per_day = 144, spike_duration = "2m", spike_factor = 2 }
+[[engine]]
+name = "split"
+prefill.profile = '%[1]s'
+decode.profile = '%[2]s'
+kv_transfer = { base = "5ms", tokens_per_second = 150000 }
+[[strategy]]
+name = "s"
+kind = "static"
+`
+
+// loadSplit prefills on pairs of some GPU, and decodes on single H100s.
+func loadSplit(t *testing.T, prefillGPU, more string, overrides ...string) (*load.Scenario, error) {
+	prefill := strings.NewReplacer("h100", prefillGPU, "gpus = 1", "gpus = 2").Replace(smallProfile)
+	p, d := testkit.Write(t, "p.toml", prefill), testkit.Write(t, "d.toml", smallProfile)
+	return load.Text("s.toml", fmt.Appendf(nil, splitScenario+more, p, d), overrides)
+}
+
+func planSplit(t *testing.T, prefillGPU, more string, overrides ...string) *Plan {
+	s := testkit.Must(loadSplit(t, prefillGPU, more, overrides...))
+	return testkit.Must(Run(t.Context(), s.Spec, Options{Jobs: 2, Advise: true}))
+}
+
+const unsplitEngine = "[[engine]]\nname = \"whole\"\nprofile = '%[2]s'\n"
+
+func TestStaticPoolsAreTunedAsBruteForceWould(t *testing.T) {
+	for _, overrides := range [][]string{nil, {"slo.ttft=3s", "price.a100.on_demand=0.2"}, {"engine.split.kv_transfer.handoff=sglang"}} {
+		row := planSplit(t, "a100", "", overrides...).Workloads[0].Rows[0]
+		w, e, least := row.Workload, row.Engine, math.Inf(1)
+		for p := 1; p <= 8; p++ {
+			for d := 1; d <= 8; d++ {
+				run := testkit.Must(exact.Run(simcore.Config{
+					Profile: e.Profile, Strategy: simcore.Static{Replicas: d}, Initial: d, SLO: w.SLO, Brief: true,
+					Split: &simcore.Split{Handoff: e.Split.Handoff, Prefill: simcore.Config{
+						Profile: e.Split.Prefill.Profile, Strategy: simcore.Static{Replicas: p}, Initial: p,
+					}},
+				}, w.Trace, w.Trace.Span))
+				if run.Meets(w.SLO) {
+					least = min(least, 8760*(float64(2*p)*e.Split.Prefill.Price.OnDemand+float64(d)*2.5))
+				}
+			}
+		}
+		testkit.Near(t, fmt.Sprint(overrides, row.Settings.Summary()), row.Bill.Annual.Dollars(), least, 1e-9)
+	}
+}
+
+func TestASplitBillOnOneAndOnTwoTypesOfGPU(t *testing.T) {
+	held := []string{"strategy.s.prefill.replicas=4", "strategy.s.decode.replicas=5", "price.h100.reserved=2", "engine.split.fixed_costs.ops=1000"}
+	for gpu, want := range map[string]struct {
+		prefill, decode float64 // dollars an hour
+		committed       []int
+	}{"h100": {8 * 2, 5 * 2, []int{13}}, "a100": {8 * 1.5, 5 * 2, []int{0, 5}}} {
+		p := planSplit(t, gpu, "", held...)
+		row := p.Workloads[0].Rows[0]
+		var doc struct {
+			Results []struct {
+				Annual   float64                  `json:"annual_cost"`
+				GPUHours struct{ Billed float64 } `json:"gpu_hours"`
+				Pools    []struct {
+					Role      string
+					MeanReady float64 `json:"mean_ready"`
+					GPUHours  float64 `json:"gpu_hours"`
+					Annual    float64 `json:"annual_cost"`
+				}
+			}
+		}
+		if err := json.Unmarshal(testkit.Must(p.JSON()), &doc); err != nil {
+			t.Fatal(err)
+		}
+		got := doc.Results[0]
+		prefill, decode := got.Pools[0], got.Pools[1]
+		if prefill.Role != "prefill" || prefill.MeanReady != 4 || decode.Role != "decode" || decode.MeanReady != 5 || row.MeanReady() != 9 {
+			t.Errorf("%s: %+v", gpu, got)
+		}
+		testkit.Near(t, gpu+": GPU-hours", got.GPUHours.Billed, 13.0/6, 1e-9)
+		testkit.Near(t, gpu+": prefill's GPU-hours", prefill.GPUHours, 8.0/6, 1e-9)
+		testkit.Near(t, gpu+": prefill's cost", prefill.Annual, 8760*want.prefill, 1e-9)
+		testkit.Near(t, gpu+": cost", got.Annual, 8760*(want.prefill+want.decode)+1000, 1e-9)
+		testkit.Near(t, gpu+": budget", p.Budget.Annual.Dollars(), got.Annual, 1e-9)
+		var committed []int
+		for _, pool := range p.Budget.Pools {
+			committed = append(committed, pool.Commitment.GPUs)
+		}
+		if !reflect.DeepEqual(committed, want.committed) {
+			t.Errorf("%s: commits %v", gpu, committed)
+		}
+	}
+}
+
+func TestTunedPoolsBeatStaticOnesAndTheirSettingsReproduceTheRow(t *testing.T) {
+	p := planSplit(t, "a100", "[[strategy]]\nname = \"hpa\"\nkind = \"hpa\"\nscale_down_window = \"30s\"\nprefill.metric = \"prompt-tokens\"\n",
+		"engine.split.cold_start=10s")
+	w := p.Workloads[0]
+	tuned, static := w.Row("split", "hpa"), w.Row("split", "s")
+	if !tuned.MeetsSLO || tuned.Bill.Annual >= static.Bill.Annual {
+		t.Errorf("%s costs %v, and %s %v", tuned.Settings.Summary(), tuned.Bill.Annual, static.Settings.Summary(), static.Bill.Annual)
+	}
+	pasted := "strategy=[" + tomlfile.Inline(tuned.Settings.Keys()) + "]"
+	again := planSplit(t, "a100", "", "engine.split.cold_start=10s", pasted).Workloads[0].Rows[0]
+	if again.Strategy.Tunes() || again.Bill.Annual != tuned.Bill.Annual || again.Run.Requests != tuned.Run.Requests {
+		t.Errorf("%s gives %v, not %v", pasted, again.Bill.Annual, tuned.Bill.Annual)
+	}
+}
+
+func TestSplittingIsSetAgainstTheBestUnsplitRow(t *testing.T) {
+	// Six H100s serve it unsplit under a loose limit for each token. The split fleet has four of them, and 8 A100s.
+	held := []string{"strategy.s.replicas=6", "strategy.s.prefill.replicas=4", "strategy.s.decode.replicas=4", "slo.tpot=200ms"}
+	for price, want := range map[float64]results.SplitOutcome{0.5: results.SplitCheaper, 1.5: results.SplitCostlier} {
+		w := planSplit(t, "a100", unsplitEngine, append(held, fmt.Sprint("price.a100.on_demand=", price))...).Workloads[0]
+		s := w.Splitting()
+		if s.Outcome != want || s.Gap.Exact() != finance.FromDollars(8760*(8*price+4*2.5-6*2.5)) {
+			t.Errorf("at %v: %+v", price, s)
+		}
+	}
+	if s := planSplit(t, "a100", unsplitEngine, append(held, "slo.tpot=33ms")...).Workloads[0].Splitting(); s.Outcome == results.OnlyUnsplitMeets {
+		t.Errorf("prompts hold up no decode step of a split fleet, and yet: %+v", s)
+	}
+}
+
+func TestAdviceNamesThePoolThatIsShort(t *testing.T) {
+	for short, sizes := range map[string][]string{
+		"prefill": {"strategy.s.prefill.replicas=1", "strategy.s.decode.replicas=8"},
+		"decode":  {"strategy.s.prefill.replicas=8", "strategy.s.decode.replicas=1"},
+	} {
+		row := planSplit(t, "a100", "", sizes...).Workloads[0].Rows[0]
+		var helps []string
+		for _, remedy := range row.Remedies {
+			if remedy.MeetsSLO {
+				helps = append(helps, remedy.Change)
+			}
+		}
+		if len(helps) == 0 || !strings.HasPrefix(helps[0], short+".replicas = ") {
+			t.Errorf("%s is short, and the advice is %q", short, helps)
+		}
+	}
+}
+
+func TestABusyLinkIsWarnedOf(t *testing.T) {
+	// The traffic has 6,000 prompt tokens a second or more, on four prefill replicas.
+	slow := []string{"strategy.s.replicas=4", "engine.split.kv_transfer.tokens_per_second=2500"}
+	if !planSplit(t, "a100", "", slow...).Warnings.Has(diag.LinkBusy) ||
+		planSplit(t, "a100", "", append(slow, "engine.split.kv_transfer.shared=true")...).Warnings.Has(diag.LinkBusy) {
+		t.Error("only transfers that never queue should be warned of")
+	}
+}
+
+func TestSplitKeysThatDoNotFit(t *testing.T) {
+	for override, want := range map[string]string{
+		"engine.split.decode=":                         "engine.decode: missing",
+		"engine.split.prefill.profile=":                "engine.prefill.profile: missing",
+		"engine.split.profile=x":                       "cannot stand beside prefill and decode",
+		"engine.split.split_when={}":                   "uncached_tokens = 2048",
+		"engine.split.kv_transfer.handoff=nixl":        "sglang",
+		"engine.split.kv_transfer.tokens_per_second=0": "tokens_per_second",
+		"strategy.s.prefill.replica=2":                 `"replicas"`,
+		"strategy.s.replica=2":                         `"replicas"`,
+		"strategy.s.replicas=0":                        "strategy.replicas",
+		"strategy.s.decode.fleet.retries=2":            "is for both pools at once",
+	} {
+		_, err := loadSplit(t, "a100", "", override)
+		testkit.BadInput(t, err, want)
+		if err != nil && strings.Count(err.Error(), "\n") > 0 {
+			t.Errorf("%s has several errors: %v", override, err)
+		}
+	}
+	for override, want := range map[string]string{
+		"engine.e.kv_transfer.base=1ms": "is for a split engine", "strategy.static.prefill.replicas=1": "the scenario has none",
+	} {
+		_, err := load.Text("s.toml", fmt.Appendf(nil, smallScenario, "p.toml"), []string{override})
+		testkit.BadInput(t, err, want)
+	}
+}
