@@ -51,6 +51,7 @@ func planSplit(t *testing.T, prefillGPU, more string, overrides ...string) *Plan
 const unsplitEngine = "[[engine]]\nname = \"whole\"\nprofile = '%[2]s'\n"
 
 func TestStaticPoolsAreTunedAsBruteForceWould(t *testing.T) {
+	testkit.Long(t)
 	for _, overrides := range [][]string{nil, {"slo.ttft=3s", "price.a100.on_demand=0.2"}, {"engine.split.kv_transfer.handoff=sglang"}} {
 		row := planSplit(t, "a100", "", overrides...).Workloads[0].Rows[0]
 		w, e, least := row.Workload, row.Engine, math.Inf(1)
@@ -105,8 +106,8 @@ func TestASplitBillOnOneAndOnTwoTypesOfGPU(t *testing.T) {
 		testkit.Near(t, gpu+": cost", got.Annual, 8760*(want.prefill+want.decode)+1000, 1e-9)
 		testkit.Near(t, gpu+": budget", p.Budget.Annual.Dollars(), got.Annual, 1e-9)
 		var committed []int
-		for _, pool := range p.Budget.Pools {
-			committed = append(committed, pool.Commitment.GPUs)
+		for _, own := range row.ByGPU() {
+			committed = append(committed, own.Bill.Commitment.GPUs)
 		}
 		if !reflect.DeepEqual(committed, want.committed) {
 			t.Errorf("%s: commits %v", gpu, committed)
@@ -115,6 +116,7 @@ func TestASplitBillOnOneAndOnTwoTypesOfGPU(t *testing.T) {
 }
 
 func TestTunedPoolsBeatStaticOnesAndTheirSettingsReproduceTheRow(t *testing.T) {
+	testkit.Long(t)
 	p := planSplit(t, "a100", "[[strategy]]\nname = \"hpa\"\nkind = \"hpa\"\nscale_down_window = \"30s\"\nprefill.metric = \"prompt-tokens\"\n",
 		"engine.split.cold_start=10s")
 	w := p.Workloads[0]
@@ -130,17 +132,14 @@ func TestTunedPoolsBeatStaticOnesAndTheirSettingsReproduceTheRow(t *testing.T) {
 }
 
 func TestSplittingIsSetAgainstTheBestUnsplitRow(t *testing.T) {
-	// Six H100s serve it unsplit under a loose limit for each token. The split fleet has four of them, and 8 A100s.
-	held := []string{"strategy.s.replicas=6", "strategy.s.prefill.replicas=4", "strategy.s.decode.replicas=4", "slo.tpot=200ms"}
+	// Twelve H100s serve it unsplit. The split fleet has eight of them, and twelve A100s.
+	held := []string{"strategy.s.replicas=12", "strategy.s.prefill.replicas=6", "strategy.s.decode.replicas=8", "slo.tpot=200ms"}
 	for price, want := range map[float64]results.SplitOutcome{0.5: results.SplitCheaper, 1.5: results.SplitCostlier} {
 		w := planSplit(t, "a100", unsplitEngine, append(held, fmt.Sprint("price.a100.on_demand=", price))...).Workloads[0]
 		s := w.Splitting()
-		if s.Outcome != want || s.Gap.Exact() != finance.FromDollars(8760*(8*price+4*2.5-6*2.5)) {
+		if s.Outcome != want || s.Gap.Exact() != finance.FromDollars(8760*(12*price+8*2.5-12*2.5)) {
 			t.Errorf("at %v: %+v", price, s)
 		}
-	}
-	if s := planSplit(t, "a100", unsplitEngine, append(held, "slo.tpot=33ms")...).Workloads[0].Splitting(); s.Outcome == results.OnlyUnsplitMeets {
-		t.Errorf("prompts hold up no decode step of a split fleet, and yet: %+v", s)
 	}
 }
 

@@ -29,6 +29,7 @@ type explorer struct {
 // notExplored holds the tables that take another table's keys, and the strategies, which go kind by kind.
 var notExplored = []string{
 	"strategy", "strategy.fleet", "strategy.metrics", "workload.mix", "workload.slo", "workload.output_tokens",
+	"engine.prefill", "engine.decode", "strategy.prefill", "strategy.decode",
 	"provenance.error.tpot", "provenance.error.e2e", "provenance.error.throughput",
 }
 

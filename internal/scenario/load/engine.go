@@ -62,7 +62,7 @@ func (r *reader) readEngine(t *tomlfile.Table, prices map[string]listPrice) {
 	} else {
 		e = r.readPool(t, simcore.Whole, prices)
 		e.Name = readName(t, e.Name, r.Engines)
-		r.refuseHandoff(t)
+		refuseHandoff(t)
 	}
 	fixed := t.Table("fixed_costs")
 	for _, name := range fixed.Keys() {

@@ -34,7 +34,7 @@ func hasRoles(t *tomlfile.Table) bool {
 }
 
 // refuseHandoff is for an engine that is not split.
-func (r *reader) refuseHandoff(t *tomlfile.Table) {
+func refuseHandoff(t *tomlfile.Table) {
 	for _, key := range []string{"kv_transfer", "split_when"} {
 		if t.Has(key) {
 			t.Fail(key, `is for a split engine; replace profile with prefill = { profile = "P.toml" } and `+
@@ -172,6 +172,7 @@ func (s *Scenario) manifestOf(name string, role simcore.Role) *manifest.Manifest
 func refuseRoles(t *tomlfile.Table) {
 	for _, role := range simcore.Roles {
 		if t.Has(role.String()) {
+			t.Table(role.String()).AcceptRest()
 			t.Fail(role.String(), "is for a split engine, and the scenario has none; give an [[engine]] prefill and "+
 				"decode tables in place of its profile, or put these keys in the strategy itself")
 		}
