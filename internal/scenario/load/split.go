@@ -35,6 +35,7 @@ func hasRoles(t *tomlfile.Table) bool {
 
 // refuseHandoff is for an engine that is not split.
 func refuseHandoff(t *tomlfile.Table) {
+	readHandoff(t) // for any errors of its own, and for the reference
 	for _, key := range []string{"kv_transfer", "split_when"} {
 		if t.Has(key) {
 			t.Fail(key, `is for a split engine; replace profile with prefill = { profile = "P.toml" } and `+
@@ -59,38 +60,41 @@ func (r *reader) readSplitEngine(t *tomlfile.Table, prices map[string]listPrice)
 	e := pools[1]
 	e.Name = readName(t, e.Name+"-split", r.Engines)
 	pools[0].Name = e.Name
-	e.Split = &scenario.Split{Prefill: pools[0]}
-	r.readHandoff(t, e)
-	r.checks = append(r.checks, func() { r.checkPools(t, e) })
+	e.Split = &scenario.Split{Prefill: pools[0], Handoff: readHandoff(t)}
+	r.checks = append(r.checks, func() {
+		r.completeHandoff(t, e)
+		r.checkPools(t, e)
+	})
 	return e
 }
 
-// readHandoff must follow the reading of the pools, since its defaults come from their profiles.
-func (r *reader) readHandoff(t *tomlfile.Table, e *scenario.Engine) {
-	h, transfer, rule := &e.Split.Handoff, t.Table("kv_transfer"), t.Table("split_when")
-	link := serving.Link{
-		Base:            transfer.Duration("base", 0, tomlfile.Between(0, units.Hour)),
-		TokensPerSecond: transfer.Float("tokens_per_second", usualTransferRate, tomlfile.Between(1, 1e15)),
-	}
-	h.Shared = transfer.Bool("shared", false)
+// readHandoff leaves the protocol unset unless it is given.
+func readHandoff(t *tomlfile.Table) (h simcore.Handoff) {
+	transfer, rule := t.Table("kv_transfer"), t.Table("split_when")
 	styles := []string{"vllm", "sglang"}
-	style := styles[transfer.Choice("handoff", styles...)]
+	if style := styles[transfer.Choice("handoff", styles...)]; transfer.Has("handoff") {
+		h.Transfer = TransferOf(style)
+	}
+	h.Base = transfer.Duration("base", 0, tomlfile.Between(0, units.Hour))
+	h.TokensPerSecond = transfer.Float("tokens_per_second", usualTransferRate, tomlfile.Between(1, 1e15))
+	h.Shared = transfer.Bool("shared", false)
 	h.MinTokens = rule.Int("uncached_tokens", 0, tomlfile.Between(1, 1e9))
 	h.MinShare = rule.Float("uncached_share", 0, tomlfile.Positive(1))
 	if t.IsTable("split_when") && len(rule.Keys()) == 0 {
-		rule.Require("uncached_tokens", "2048")
+		t.Fail("split_when", "is empty; add uncached_tokens = 2048, or remove it to split every prompt")
 	}
-	r.opens = append(r.opens, func() error {
-		if !transfer.Has("handoff") {
-			style = e.Profile.Engine
-		}
-		h.Transfer = TransferOf(style)
-		h.Link = link
-		if !transfer.Has("tokens_per_second") {
-			r.assumeTransferRate(t, e.Name)
-		}
-		return nil
-	})
+	return h
+}
+
+// completeHandoff fills in the defaults, once the profiles are read.
+func (r *reader) completeHandoff(t *tomlfile.Table, e *scenario.Engine) {
+	if h := &e.Split.Handoff; h.Protocol == serving.NotSplit {
+		usual := TransferOf(e.Profile.Engine)
+		h.Protocol, h.ReserveTokens = usual.Protocol, usual.ReserveTokens
+	}
+	if !holds(t.Raw(), "kv_transfer.tokens_per_second") {
+		r.assumeTransferRate(t, e.Name)
+	}
 }
 
 func (r *reader) assumeTransferRate(t *tomlfile.Table, engine string) {
