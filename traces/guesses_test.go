@@ -157,7 +157,7 @@ func TestSkippingIsAdvisedOnlyForTheOddDamagedRow(t *testing.T) {
 		})
 	}
 	for text, advised := range map[string]bool{
-		log(200, ",x,1"): true, log(3, ",5 tokens,1"): false, log(200, ",null,"): false,
+		log(200, ",x,1"): true, log(3, ",5 tokens,1"): false, log(5, ",null,"): false,
 		strings.Replace(log(1, ",5,1"), "\n", "\n0,5,1\n", 1): false,
 	} {
 		if _, err := open(t, text, Options{}); err == nil || strings.Contains(err.Error(), "skip") != advised {

@@ -48,7 +48,13 @@ func TestLogsOfText(t *testing.T) {
 		},
 		"a client's requests": timesOnly(four("", strings.Replace(post, "chat/completions", "embeddings", 1), post,
 			strings.Replace(post, "v1/chat/completions", "messages/", 1)), "HTTP client"),
-		"a server's":             timesOnly(four("", `DATE INFO ::1 - "POST /v1/messages HTTP/1.1" 200 OK`), ""),
+		"a server's": timesOnly(four("", `DATE INFO ::1 - "POST /v1/messages HTTP/1.1" 200 OK`), ""),
+		"Ollama's, which stamps the end": {
+			files: []string{`[GIN] 2026/03/02 - 09:00:10 | 200 |  2.5s |  ::1 | POST     "/api/chat"` + "\n" +
+				`[GIN] 2026/03/02 - 09:00:11 | 200 |  9µs |  ::1 | POST     "/api/embed"` + "\n" +
+				`[GIN] 2026/03/02 - 09:02:10 | 200 |  1m1s |  ::1 | POST     "/api/generate"`},
+			requests: 2, span: 61.5,
+		},
 		"only some count tokens": whole(four("", post, post, usage), "may be missing"),
 		"costs are no counts":    refusal(four("", "DATE INFO tokens cost input: 1.5 output: 2.5"), "log of text"),
 		"a request with no time": refusal(four("", usage, "prompt_tokens=1 completion_tokens=1"), ":2:"),
@@ -87,6 +93,10 @@ func TestColumnsOfAnyName(t *testing.T) {
 		"a second list far down": refusal(
 			asList(`{"a": LIST, "note": "`+strings.Repeat("x", 300_000)+`", "b": LIST}`, four("", record)), "several lists"),
 
+		"only a total":             timesOnly(four("time,model,tokens_used,cost", "DATE,gpt,#00,1"), "does not tell"),
+		"totals for some days":     refusal([]string{"date,model,tokens,cost\n2026-03-02,a,5,1\n2026-03-03,a,5,1\n2026-03-09,a,5,1\n"}, "evenly"),
+		"an empty column":          {files: four("time,isl,osl", "DATE,,#0"), requests: 4, output: 100, says: "has no counts"},
+		"a count by another name":  {files: []string{"time,http_requests\n0,7\n60,5\n"}, requests: 12, span: 120},
 		"calls without a model":    timesOnly(four("time,question,mode,latency_ms", "DATE,a rash,a,5"), "without lengths"),
 		"numbers in place of text": refusal(four("time,model,input,output", "DATE,gpt,#00,#0"), "holds numbers"),
 		"a lone length":            timesOnly(four("time,prompt_length", "DATE,600"), "may count characters"),
@@ -99,6 +109,13 @@ func TestColumnsOfAnyName(t *testing.T) {
 func TestRowsThatAreNotOneRequest(t *testing.T) {
 	const header, call = "time,event,error,input_tokens,output_tokens", "DATE,done,,#00,#0"
 	checkExports(t, map[string]export{
+		"embeddings":                  whole(four("time,model,isl,osl", "DATE,gpt,#00,#0", "DATE,text-embedding-3,9,"), "no text"),
+		"GETs":                        timesOnly(four("time,method,path,latency_ms", "DATE,POST,/ask,1", "DATE,GET,/,1"), "not POSTs"),
+		"a method that is not HTTP's": timesOnly(four("time,method,path,latency_ms", "DATE,rag,a,1"), ""),
+		"a few without lengths": {
+			files:    []string{four(header, call, call, call)[0] + "\n2026-03-02 09:00:28,done,,,"},
+			requests: 13, input: 3400, output: 340, says: "row nearby",
+		},
 		"other events":              whole(four(header, "DATE,tool,,,", call), "4 rows"),
 		"a kind that may be calls":  refusal(four(header, "DATE,streamed,,,", call), "fill"),
 		"a kind that has some":      refusal(four(header, "DATE,done,,,", call), "fill"),
@@ -115,6 +132,12 @@ func TestLoadTools(t *testing.T) {
 		"k6's JSON": timesOnly(four(`{"type": "Metric", "data": {"name": "http_reqs", "type": "counter"}, "metric": "http_reqs"}`,
 			fmt.Sprintf(point, "http_reqs"), fmt.Sprintf(point, "http_req_duration")), "k6"),
 		"k6's CSV": timesOnly(four("metric_name,timestamp,metric_value", "vus,DATE,9", "http_reqs,DATE,1"), "k6"),
+		"AIBrix": {
+			files: []string{`{"timestamp": 500, "requests": [{"prompt_length": 7, "output_length": 1}, ` +
+				`{"prompt_length": 8, "output_length": 2}]}` + "\n" + `{"timestamp": 900, "requests": []}` + "\n" +
+				`{"timestamp": 2000, "requests": [{"prompt_length": 9, "output_length": 3}]}`},
+			format: "aibrix", requests: 3, input: 24, output: 6, span: 1.5,
+		},
 		"JMeter": timesOnly(four("timeStamp,elapsed,label,responseCode,responseMessage", "DATE,5,chat,200,OK",
 			"DATE,5,all,200,Number of samples in transaction : 1"), "sum up"),
 	})

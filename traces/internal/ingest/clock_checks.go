@@ -62,12 +62,12 @@ func (c *timestampChecks) finish(rows *table.Reader, line int) {
 			flag("--time-unit"))
 	}
 	if c.fractions && c.count >= minRows && (c.farthest < units.Minute || c.rate() > busiestInMilliseconds) {
-		rows.FailAt(line, diag.AmbiguousFile, "the columns are Mooncake's, whose times are milliseconds, but these "+
+		rows.FailAt(line, diag.AmbiguousFile, "this format's times are milliseconds, but these "+
 			`have fractions, and would span only %s; set time_unit = "s" or "ms"%s`,
 			units.Duration(c.farthest), flag("--time-unit"))
 	}
 	if days := c.farthest * 1000 / units.Day; c.assumedSmall && c.count >= minRows && isWholeDays(days) {
-		rows.FailAt(line, diag.AmbiguousFile, "the columns are Mooncake's, whose times are milliseconds, but as "+
+		rows.FailAt(line, diag.AmbiguousFile, "this format's times are milliseconds, but as "+
 			`seconds these would span just %s; set time_unit = "s" or "ms"%s`,
 			units.Plural(int(math.Round(days)), "day"), flag("--time-unit"))
 	}

@@ -26,8 +26,9 @@ var (
 	modelColumns   = strings.Fields("model model_name model_id model_group")
 	sessionColumns = strings.Fields("session session_id conversation_id thread_id conv_id chat_session_id")
 	statusColumns  = strings.Fields("response_code status status_code")
-	countColumns   = strings.Fields("requests count request_count num_requests num_model_requests")
-	labelColumns   = strings.Fields(`series metric name model model_name pod instance job service region endpoint host
+	countColumns   = strings.Fields(`requests count request_count num_requests num_model_requests http_requests
+		api_requests n_requests req_count`)
+	labelColumns = strings.Fields(`series metric name model model_name pod instance job service region endpoint host
 		le container container_name pod_name namespace engine_type`)
 	rateColumns = strings.Fields(
 		"rate rps qps requests_per_second request_rate req_per_s req/s requests/s requests/sec")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -56,7 +57,30 @@ func openJSON(s *source) error {
 	if selector.Path == nil {
 		s.selectList(&selector)
 	}
-	return s.tabulate(selector, recordFields, "there are no records; add one for each request")
+	return s.tabulateRecords(eachRequest(s.records(selector)), recordFields, "there are no records; add one for each request")
+}
+
+// eachRequest repeats a record that holds a list of requests, with each of them in place of the list.
+func eachRequest(all iter.Seq[records.Record]) iter.Seq[records.Record] {
+	isNoRecord := func(item any) bool { _, ok := item.(map[string]any); return !ok }
+	return func(yield func(records.Record) bool) {
+		for record := range all {
+			group, _ := record.Value.(map[string]any)
+			list, isList := group["requests"].([]any)
+			if !isList || slices.ContainsFunc(list, isNoRecord) {
+				if !yield(record) {
+					return
+				}
+				continue
+			}
+			for _, item := range list {
+				group["requests"] = item
+				if !yield(record) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // selectList looks for the records under any keys.

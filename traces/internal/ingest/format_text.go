@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/table"
@@ -24,6 +25,7 @@ var textForms = []textForm{
 	{"an HTTP client's request", postInLine(`HTTP Request: POST (\S+) "HTTP/`)}, // httpx, under OpenAI's and Anthropic's SDKs
 	{"an HTTP client's reply", postInLine(`HTTP Response: POST (\S+) "\d`)},
 	{"a server's POST", postInLine(`"POST (\S+) HTTP/[\d.]+" \d`)},
+	{"a server's POST", postInLine(`\| *(?P<took>\S+) \|[^|]+\|[^|]*POST [^|"]*"(\S+)"`)}, // Gin, under Ollama
 }
 
 type textForm struct {
@@ -81,7 +83,7 @@ func tokensInLine(line []byte) map[string]any {
 	return record
 }
 
-// postInLine reads the lines that match, if the pattern's group is a path that generates text.
+// postInLine reads the lines that match, if the pattern's last group is a path that generates text.
 // A program calls many other things, so an unknown path does not count, as it does at a gateway.
 func postInLine(pattern string) func([]byte) map[string]any {
 	post := regexp.MustCompile(pattern)
@@ -93,12 +95,17 @@ func postInLine(pattern string) func([]byte) map[string]any {
 		if parts == nil {
 			return nil
 		}
-		path, _, _ := bytes.Cut(parts[1], []byte("?"))
+		path, _, _ := bytes.Cut(parts[len(parts)-1], []byte("?"))
 		// MCP's tool calls go to /messages/, and Anthropic's counts of tokens to a path below it.
 		if !inferencePath.Match(path) || bytes.Contains(path, []byte("/messages/")) {
 			return nil
 		}
-		return map[string]any{}
+		record := map[string]any{}
+		if i := post.SubexpIndex("took"); i >= 0 {
+			took, _ := time.ParseDuration(string(parts[i])) // or else it arrives as it ends
+			record["request_time"] = took.Seconds()
+		}
+		return record
 	}
 }
 

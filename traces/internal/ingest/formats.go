@@ -36,6 +36,7 @@ var logFormats = []logFormat{
 		name: "mooncake", columns: []string{"timestamp", "input_length", "output_length"},
 		onlyJSON: true, timeUnit: "ms",
 	},
+	{name: "aibrix", columns: []string{"timestamp", "requests.prompt_length"}, timeUnit: "ms"},
 	{name: "azure", columns: []string{"ContextTokens"}},
 	{name: "burstgpt", columns: []string{"Request tokens"}},
 	{name: "vidur", columns: []string{"num_prefill_tokens"}},
@@ -71,6 +72,9 @@ type logFormat struct {
 }
 
 func (s *source) logFormat() logFormat {
+	if s.decoder.format == textLog && s.Column("request_time") >= 0 {
+		return logFormat{name: textLog, duration: "request_time"}
+	}
 	if s.decoder.format != "" {
 		return logFormat{name: s.decoder.format}
 	}

@@ -81,6 +81,11 @@ func Read(files []*rawfile.File, o Options) (*Traffic, error) {
 		return nil, err
 	}
 	s, err := scanUntilSure(files, o)
+	if err != nil && s.lacksLengths && o.BadRows == "" {
+		if filled, ok := fillFew(files, o); ok {
+			s, err = filled, nil
+		}
+	}
 	if d, ok := diag.As(err); ok && d.Code == diag.BadRow {
 		adviseOnBadRow(d, s, files, o)
 	}

@@ -35,11 +35,14 @@ type jsonRow struct {
 
 // tabulate makes a row of each record. ifEmpty is the message for a file without any.
 func (s *source) tabulate(selector records.Selector, toFields func(any) (fields, error), ifEmpty string) error {
-	all := selector.Stream
+	return s.tabulateRecords(s.records(selector), toFields, ifEmpty)
+}
+
+func (s *source) records(selector records.Selector) iter.Seq[records.Record] {
 	if isJSONLines(s.text.Head()) {
-		all = selector.EachLine
+		return selector.EachLine(s.text)
 	}
-	return s.tabulateRecords(all(s.text), toFields, ifEmpty)
+	return selector.Stream(s.text)
 }
 
 func (s *source) tabulateRecords(all iter.Seq[records.Record], toFields func(any) (fields, error), ifEmpty string) error {

@@ -10,6 +10,7 @@ type lessons struct {
 	firstInput, firstOutput     int  // for the rows without lengths that a log starts with
 	rowsAreRuns                 bool // a row sums the turns of an agent
 	lengthsInCharacters         bool
+	blankInput, blankOutput     bool // no row has a count in that column
 	kindsAreMixed               bool // some events of one kind have token counts, and others none
 	totalIsRunning              bool // total_tokens sums the rows so far
 

@@ -15,7 +15,9 @@ var (
 		`(?i)completions?\b|generate|/(responses|messages|chat|invocations|invoke|converse|infer)\b`)
 	otherPath = regexp.MustCompile(`(?i)/(embed(dings?)?|rerank|score|moderations|(de)?tokenize|count_tokens|images|` +
 		`audio|files|batches|log(in|out)|sign[-_]?(in|up)|o?auth2?|token|key|healthz?|metrics)(/|\s|$)`)
-	otherCall = regexp.MustCompile(`(?i)embed|rerank|moderation|image|speech|transcription|file|batch|mcp|vector_store`)
+	otherModel  = regexp.MustCompile(`(?i)embed|rerank`)
+	otherMethod = regexp.MustCompile(`^(?i)(GET|HEAD|PUT|PATCH|DELETE|OPTIONS)\b`)
+	otherCall   = regexp.MustCompile(`(?i)embed|rerank|moderation|image|speech|transcription|file|batch|mcp|vector_store`)
 )
 
 // gatewayColumns names the columns in which a gateway's log says what each call was.
@@ -27,12 +29,20 @@ var (
 		path:   []string{"path", "x-envoy-origin-path", "uri", "request_uri", "request"},
 	}
 	liteLLMGateway = &gatewayColumns{callType: []string{"call_type"}, cacheHit: []string{"cache_hit"}}
+	// An application's own log has no fixed names, and a row of it that has token counts is a call to a model.
+	applicationCalls = &gatewayColumns{
+		method: []string{"method", "http_method"}, path: []string{"path", "endpoint", "route", "url"},
+		callType: modelColumns,
+	}
+	applicationTokens = &gatewayColumns{callType: modelColumns}
 )
 
 // inferenceFilter picks the rows of a gateway's log that make a model write text.
 type inferenceFilter struct {
 	*fileScan
 	method, path, callType, cacheHit int // -1 if the log lacks the column, or the user chose a value of it
+
+	isGateway bool // or else an application's method need not be HTTP's, and its kinds of call are models
 
 	notPosts, otherCalls, cacheHits int
 	knownPaths, unknownPaths        int
@@ -46,7 +56,7 @@ func newInferenceFilter(f *fileScan, names *gatewayColumns) *inferenceFilter {
 		return -1
 	}
 	return &inferenceFilter{
-		fileScan: f, method: f.rows.Column(names.method...),
+		fileScan: f, method: f.rows.Column(names.method...), isGateway: names == httpGateway || names == liteLLMGateway,
 		path: column(names.path), callType: column(names.callType), cacheHit: column(names.cacheHit),
 	}
 }
@@ -56,10 +66,15 @@ func (f *inferenceFilter) keeps() bool {
 	path, _, _ := bytes.Cut(f.rows.Cell(f.path), []byte("?"))
 	isInference := inferencePath.Match(path)
 	isOther := otherPath.Match(path) && (!isInference || bytes.Contains(path, []byte("count_tokens")))
+	isNoPost, isOtherCall := otherMethod.Match(method) && !f.filter.fixes(f.method), otherModel.Match(f.rows.Cell(f.callType))
+	if f.isGateway {
+		isNoPost = len(method) > 0 && !bytes.HasPrefix(bytes.ToUpper(method), []byte("POST"))
+		isOtherCall = otherCall.Match(f.rows.Cell(f.callType))
+	}
 	switch {
-	case len(method) > 0 && !bytes.HasPrefix(bytes.ToUpper(method), []byte("POST")):
+	case isNoPost:
 		f.notPosts++
-	case isOther || otherCall.Match(f.rows.Cell(f.callType)):
+	case isOther || isOtherCall:
 		f.otherCalls++
 	case slices.Contains([]string{"true", "t", "1"}, strings.ToLower(string(f.rows.Cell(f.cacheHit)))):
 		f.cacheHits++

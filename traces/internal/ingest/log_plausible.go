@@ -61,10 +61,13 @@ func (h rhythm) isEven() bool {
 	for step, count := range h.steps {
 		steps = append(steps, slices.Repeat([]float64{step}, count)...)
 	}
+	if !slices.ContainsFunc(steps, func(step float64) bool { return math.Mod(step, units.Minute) != 0 }) {
+		return true // a report that leaves out idle times
+	}
 	slices.Sort(steps)
 	median := steps[len(steps)/2]
 	steps = slices.DeleteFunc(steps, func(step float64) bool { return math.Abs(step-median) > tolerance*median })
-	return 2*len(steps) > h.instants
+	return h.instants > 1 && 2*len(steps) > h.instants
 }
 
 // reportingStep returns the step of rows that come as a report's do, or zero: at whole minutes, equally many each
@@ -93,7 +96,7 @@ func (l *logRows) checkNotTotals(t *Traffic, o Options) error {
 	h, err := l.rhythm()
 	step, mean := h.reportingStep(), h.tokens/float64(h.rows)
 	switch {
-	case l.assumesCalls && h.instants > 1 && h.isEven():
+	case l.assumesCalls && h.instants > 0 && h.isEven():
 		return diag.At(t.Name, 0).Errorf(diag.AmbiguousFile, "no usual column counts requests or tokens, and the rows are "+
 			`evenly spaced; for a series name its column with column%s, or if each row is one request set `+
 			`series = "none"`, flag("--column"))

@@ -59,10 +59,16 @@ func newLogReader(f *fileScan) *logReader {
 	if l.format.duration != "" {
 		l.duration = rows.Column(l.format.duration)
 	}
-	if l.format.gateway != nil {
-		l.inference = newInferenceFilter(f, l.format.gateway)
-	}
+	l.dropBlankLengths()
 	l.doubtLengths()
+	switch isOwn := l.format.name == plainLog || l.format.name == textLog; {
+	case l.format.gateway != nil:
+		l.inference = newInferenceFilter(f, l.format.gateway)
+	case isOwn && l.input < 0 && l.output < 0 && o.Series == "":
+		l.inference = newInferenceFilter(f, applicationCalls)
+	case isOwn && f.filter.model >= 0:
+		l.inference = newInferenceFilter(f, applicationTokens)
+	}
 	if l.input >= 0 && o.InputColumn == "" && l.format.name != otlp {
 		l.cached = findCached(rows, l.input)
 	}

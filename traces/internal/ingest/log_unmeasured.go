@@ -15,6 +15,8 @@ var (
 	callColumn = regexp.MustCompile(`^((system|user)?(prompt|query|question)|messages|response|completion|answer|` +
 		`input|output|requestid|finishreason|statuscode|` +
 		`(latency|duration|elapsed|(exec|response)time)(ms|s|sec|seconds)?|(input|prompt)(chars|characters))$`)
+	allTokens   = regexp.MustCompile(`^(total|num|n|used)?tokens?(used|count|total|usage)?$`)
+	otherTokens = regexp.MustCompile(`^max|persec|cost|firsttoken`)
 	// textColumn holds a call's text, unless it holds a number.
 	textColumn = regexp.MustCompile(`^(prompt|input|completion|output)$`)
 	lengthName = regexp.MustCompile(`^(input|prompt)(length|len)$`)
@@ -24,9 +26,13 @@ var (
 // A column that may count requests or tokens is asked about instead.
 func (l *logReader) looksLikeCalls() bool {
 	rows := l.rows.Reader
-	mayCountTokens := func(name string) bool { return strings.Contains(name, "tok") && !strings.HasPrefix(name, "max") }
+	mayCountTokens := func(name string) bool {
+		return strings.Contains(name, "tok") && !otherTokens.MatchString(name) && !allTokens.MatchString(name)
+	}
+	l.doubt.allTokens = slices.IndexFunc(rows.Names, allTokens.MatchString)
+	hasModel := l.filter.model >= 0
 	const fewestOthers = 3 // with a label and one other column, the file is a series of that column
-	l.assumesCalls = slices.ContainsFunc(rows.Names, callColumn.MatchString) &&
+	l.assumesCalls = (slices.ContainsFunc(rows.Names, callColumn.MatchString) || hasModel && l.doubt.allTokens >= 0) &&
 		len(titles(rows, l.clock.column)) >= fewestOthers &&
 		findVolume(rows) < 0 && !slices.ContainsFunc(rows.Names, mayCountTokens)
 	for i, name := range rows.Names {
@@ -53,10 +59,11 @@ type lengthDoubt struct {
 
 	texts      []int // the columns of a call's text that have held nothing but numbers
 	hasNumbers bool
+	allTokens  int // the column that sums the input and the output, or -1
 }
 
 func (l *logReader) doubtLengths() {
-	l.doubt.words = -1
+	l.doubt.words, l.doubt.allTokens = -1, -1
 	if l.input < 0 || l.options.InputColumn != "" || l.format.name != plainLog {
 		return
 	}
@@ -104,6 +111,10 @@ func (l *logReader) checkLengths() {
 			l.named(d.texts[0]), flag("--input-column, --output-column"))
 	case l.assumesCalls && l.input >= 0:
 		l.log.assumesCalls = true
+	case l.assumesCalls && d.allTokens >= 0:
+		l.log.assumesCalls = true
+		l.warn(diag.LengthsAssumed, "%q does not tell the input from the output, so each row is read as one request, "+
+			"without lengths.", l.named(d.allTokens))
 	case l.assumesCalls:
 		l.log.assumesCalls = true
 		l.warn(diag.LengthsAssumed, "No column counts requests or tokens, so each row is read as one request, "+

@@ -23,6 +23,7 @@ type scan struct {
 	lessons    lessons
 
 	rowsRead, skipped int
+	filled            int  // rows that were given the lengths of another
 	lacksLengths      bool // a row has a time, and a blank where its tokens belong
 	pages, totalPages int
 	timeSum           float64 // tells two readings of the timestamps apart
