@@ -8,3 +8,10 @@ const (
 	QuotaNotChecked Code = "quota-not-checked" // the plan is an estimate of too much traffic to replay
 	TracesRepeated  Code = "traces-repeated"   // a trace was repeated or shifted in a way that may mislead
 )
+
+// The codes of a review.
+const (
+	BillRead      Code = "bill-read"      // how a bill was read, where it could be read otherwise
+	PlanChanged   Code = "plan-changed"   // the scenario is no longer what the stored plan was made from
+	ActualAssumed Code = "actual-assumed" // a part of what happened was not given, or may have been misread
+)
