@@ -44,10 +44,9 @@ func backtestCommand() *cobra.Command {
 
 func (f *backtestFlags) readObserved() (*traces.Trace, error) {
 	given := func(flag string) string { return f.flags.Lookup(flag).Value.String() }
-	return traces.Open(f.observed, traces.Options{Reading: traces.Reading{
-		Series: "rate", Zeros: "real", Column: f.column, ColumnFlag: "--observed-column",
-		DateOrder: given("date-order"), Decimal: given("decimal"), TimeZone: given("time-zone"),
-	}})
+	return traces.Open(f.observed, traces.Options{Reading: asReplicas(traces.Reading{
+		Column: f.column, DateOrder: given("date-order"), Decimal: given("decimal"), TimeZone: given("time-zone"),
+	})})
 }
 
 func (f *backtestFlags) run(cmd *cobra.Command, args []string) error {

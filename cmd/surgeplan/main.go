@@ -60,7 +60,8 @@ func rootCommand(stdout, stderr io.Writer) *cobra.Command {
 		Version: versionText(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.AddCommand(planCommand(), searchCommand(), serveCommand(), sweepCommand(), mergeCommand(), diffCommand(),
-		initCommand(), exportCommand(), backtestCommand(), elasticityCommand(), traceCommand(), calibrateCommand(),
+		initCommand(), exportCommand(), backtestCommand(), reviewCommand(),
+		elasticityCommand(), traceCommand(), calibrateCommand(),
 		fitCommand(), validateCommand(), profileCommand())
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -75,7 +75,7 @@ func reviewCommand() *cobra.Command {
 func (f *reviewFlags) addReading(cmd *cobra.Command) {
 	for _, s := range f.Reading.Settings() {
 		if slices.Contains([]string{"date_order", "decimal"}, s.Key) {
-			addSetting(cmd.Flags(), s)
+			cmd.Flags().StringVar(s.Value, strings.ReplaceAll(s.Key, "_", "-"), "", usageOf(s))
 		}
 	}
 }
@@ -83,6 +83,11 @@ func (f *reviewFlags) addReading(cmd *cobra.Command) {
 func (f *reviewFlags) run(cmd *cobra.Command, args []string) error {
 	if f.Plan == "" || f.Actual.Traces == nil {
 		return badArgument("a review needs --plan results.json, and the actual traffic as --trace FILE")
+	}
+	for _, s := range f.Reading.Settings() {
+		if *s.Value != "" && s.Choices != nil && !slices.Contains(s.Choices, *s.Value) {
+			return badArgument("--%s is one of: %s", strings.ReplaceAll(s.Key, "_", "-"), strings.Join(s.Choices, ", "))
+		}
 	}
 	if f.out != "" {
 		if err := outdir.Check(f.out); err != nil {

@@ -80,9 +80,7 @@ func (e *Engine) workIn(all request.Demand) func(request.Demand) float64 {
 
 // demand returns the replicas that each minute needs at the sustained rate.
 func (e *Engine) demand(t *Traffic) []float64 {
-	work := e.workIn(request.Demand{
-		Requests: float64(t.Totals.Requests), Input: float64(t.Totals.Input), Output: float64(t.Totals.Output),
-	})
+	work := e.workIn(t.demand())
 	demand := make([]float64, len(t.Minutes))
 	for i, minute := range t.Minutes {
 		if minute.Requests == 0 {

@@ -53,19 +53,24 @@ func (c Case) PoolOn(clock calendar.Run, share *simcore.Share) exact.Pool {
 	c.Full, c.Explain = true, nil
 	config := c.config()
 	config.Cluster.Share = share
+	if config.Split != nil {
+		config.Split.Prefill.Cluster.Share = share
+	}
 	return exact.Pool{Config: config, Traffic: traffic}
 }
 
 // heldOn moves the case to another clock, on which its traffic opens at some output tokens a second.
 func (c Case) heldOn(clock calendar.Run, openingRate float64) Case {
-	initial := c.Settings.Initial
-	c.Settings, _ = c.Resolve()
-	c.Settings.Initial = initial
+	c = c.Held()
 	w := *c.Traffic.Workload
 	w.Trace, _ = traces.FromRequests(nil, clock.Span) // only its span is used, which is above zero
 	w.Start = clock.Start
 	c.Traffic = &Traffic{Workload: &w, Seed: c.Traffic.Seed, openingRate: openingRate}
 	c.Env.Run = clock
+	c.Env.Pools = slices.Clone(c.Env.Pools)
+	for i := range c.Env.Pools {
+		c.Env.Pools[i].Run = clock
+	}
 	return c
 }
 
@@ -124,8 +129,15 @@ type PoolRun struct {
 }
 
 // PoolRuns returns the parts of a run of the case.
-func (c Case) PoolRuns(run *stats.Result) []PoolRun {
-	return []PoolRun{{GPU: strings.ToLower(c.Engine.Profile.GPU), ReplicaGPUs: c.Engine.Profile.GPUs, Result: run}}
+func (c Case) PoolRuns(run *stats.Result) (pools []PoolRun) {
+	for i, e := range c.Engine.Engine.Pools() {
+		pool := PoolRun{GPU: strings.ToLower(e.Profile.GPU), ReplicaGPUs: e.Profile.GPUs, Result: run}
+		if run.Split != nil {
+			pool.Result = run.Split.Pools[i]
+		}
+		pools = append(pools, pool)
+	}
+	return pools
 }
 
 // Use is the GPUs that the pool's starting, ready and draining replicas held.

@@ -10,22 +10,28 @@ import (
 	"github.com/surgeplan/surgeplan/internal/quota"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/internal/workers"
 )
 
 // scaler is a workload's best autoscaler, which could be tuned again to hold fewer GPUs.
 type scaler struct {
-	workload     int
-	row          *results.Row
+	workload int
+	row      *results.Row
+	pools    []poolSize // one, unless its engine is split
+}
+
+// poolSize is the replicas of one pool: the least that any strategy needs at its peak, and what this one takes.
+type poolSize struct {
 	gpu          string
-	fewest, peak int // replicas: the least that any strategy needs at its peak, and what this one takes
+	replicaGPUs  int
+	fewest, peak int
 }
 
 // retuning is a way to tune a scaler again.
 type retuning struct {
 	scaler
-	most     int  // replicas; zero to leave its max alone
-	lean     bool // for the fewest GPU-hours, as if none were reserved or paid for
+	most     []int // the replicas of each pool; nil to tune it for the fewest GPU-hours instead
 	tailored bool
 }
 
@@ -58,48 +64,75 @@ func (s *sharing) retuneAll(ctx context.Context, own *quota.Outcome) (*quota.Out
 
 // scalers finds those on a GPU with a quota. One that gives every setting, max included, is held as it is.
 func (s *sharing) scalers(ctx context.Context) (all []scaler, err error) {
+	limited := func(r *results.Row) bool { return s.limits[strings.ToLower(r.Engine.Profile.GPU)] > 0 }
+	free := func(r *results.Row) bool { return !r.Static() && (r.Strategy.Tunes() || !r.Strategy.GivenMax) }
 	for i, w := range s.Workloads {
 		best := slices.IndexFunc(w.Rows, func(r *results.Row) bool {
-			return r.Rank() > 0 && !r.Static() && (r.Strategy.Tunes() || !r.Strategy.GivenMax)
+			return r.Rank() > 0 && slices.ContainsFunc(r.EachPool(), free)
 		})
-		if best < 0 {
-			continue
-		}
-		r := w.Rows[best]
-		if gpu := strings.ToLower(r.Engine.Profile.GPU); s.limits[gpu] > 0 {
-			all = append(all, scaler{workload: i, row: r, gpu: gpu, peak: len(r.Run.Levels) - 1})
+		if best >= 0 && slices.ContainsFunc(w.Rows[best].EachPool(), limited) {
+			all = append(all, scaler{workload: i, row: w.Rows[best]})
 		}
 	}
 	return all, workers.Each(ctx, len(all), func(ctx context.Context, i int) error {
 		one := &all[i]
 		fewest, err := s.candidates[one.row].FewestReplicas(ctx)
-		one.fewest = min(one.peak, max(fewest, one.row.Strategy.Min+one.row.Settings.Pool.Spare))
-		return err
+		if err != nil {
+			return err
+		}
+		for p, pool := range one.row.EachPool() {
+			size := poolSize{
+				gpu: strings.ToLower(pool.Engine.Profile.GPU), replicaGPUs: pool.Engine.Profile.GPUs,
+				peak: len(pool.Run.Levels) - 1,
+			}
+			size.fewest = size.peak
+			if free(pool) && limited(pool) {
+				size.fewest = min(size.peak, max(fewest[p], pool.Strategy.Min+pool.Settings.Pool.Spare))
+			}
+			one.pools = append(one.pools, size)
+		}
+		return nil
 	})
+}
+
+// cappedAt holds each pool to some replicas. It is not ok if that lowers no pool's peak.
+func (one scaler) cappedAt(most func(index int, pool poolSize) int) (r retuning, ok bool) {
+	r.scaler = one
+	for i, pool := range one.pools {
+		r.most = append(r.most, max(pool.fewest, min(most(i, pool), pool.peak)))
+		ok = ok || r.most[i] < pool.peak
+	}
+	return r, ok
 }
 
 // divide gives each recommended autoscaler the fewest replicas that it needs, and a part of what is then left of the
 // quota, in proportion to what it would take beyond them. It does so for each type of GPU on which that is possible,
 // and on which a workload suffers.
 func (s *sharing) divide(own *quota.Outcome, scalers []scaler) (shares []retuning) {
-	left, beyond, short := map[string]int{}, map[string]int{}, map[string]bool{}
+	peaks, beyond, short := map[string]int{}, map[string]int{}, map[string]bool{}
 	for w, o := range own.Choice {
-		for gpu, use := range o.Use(o.Alone) {
-			left[gpu] -= use.Peak()
-			short[gpu] = short[gpu] || own.Suffers[w]
+		for _, pool := range o.PoolRuns(o.Alone) {
+			peaks[pool.GPU] += pool.Use().Peak()
+			short[pool.GPU] = short[pool.GPU] || own.Suffers[w]
 		}
 	}
-	scalers = slices.DeleteFunc(slices.Clone(scalers), func(one scaler) bool {
-		return one.row.Rank() != 1 || !short[one.gpu] || one.peak == one.fewest
-	})
+	scalers = slices.DeleteFunc(slices.Clone(scalers), func(one scaler) bool { return one.row.Rank() != 1 })
 	for _, one := range scalers {
-		beyond[one.gpu] += (one.peak - one.fewest) * one.row.Engine.Profile.GPUs
+		for _, pool := range one.pools {
+			beyond[pool.gpu] += (pool.peak - pool.fewest) * pool.replicaGPUs
+		}
+	}
+	share := func(_ int, pool poolSize) int {
+		left := s.limits[pool.gpu] - (peaks[pool.gpu] - beyond[pool.gpu])
+		if left < 0 || !short[pool.gpu] || pool.peak == pool.fewest {
+			return pool.peak
+		}
+		return pool.fewest + (pool.peak-pool.fewest)*left/beyond[pool.gpu]
 	}
 	for _, one := range scalers {
-		spare := s.limits[one.gpu] + left[one.gpu] + beyond[one.gpu]
-		if spare >= 0 {
-			extra := (one.peak - one.fewest) * min(spare, beyond[one.gpu]) / beyond[one.gpu]
-			shares = append(shares, retuning{scaler: one, most: one.fewest + extra, tailored: true})
+		if r, ok := one.cappedAt(share); ok {
+			r.tailored = true
+			shares = append(shares, r)
 		}
 	}
 	return shares
@@ -108,30 +141,31 @@ func (s *sharing) divide(own *quota.Outcome, scalers []scaler) (shares []retunin
 // leanest holds each autoscaler to the size of a static fleet. It also tunes one for GPU-hours where cheap reserved
 // hours may have led it to keep idle replicas, which another workload could use.
 func (s *sharing) leanest(scalers []scaler) (all []retuning) {
+	discounted := func(e *scenario.Engine) bool { return e.Price.Lowest(false) < e.Price.OnDemand }
 	for _, one := range scalers {
-		if most := one.staticSize(); most < one.peak {
-			all = append(all, retuning{scaler: one, most: most})
+		if r, ok := one.cappedAt(one.staticSize); ok {
+			all = append(all, r)
 		}
-		if price := one.row.Engine.Price; price.Lowest(false) < price.OnDemand && one.row.Strategy.Tunes() {
-			all = append(all, retuning{scaler: one, lean: true})
+		if slices.ContainsFunc(one.row.Engine.Pools(), discounted) && one.row.Strategy.Tunes() {
+			all = append(all, retuning{scaler: one})
 		}
 	}
 	return all
 }
 
-// staticSize is the replicas of a static fleet that reaches the confidence.
-func (one scaler) staticSize() int {
+// staticSize is the replicas of one pool of a static fleet that reaches the confidence.
+func (one scaler) staticSize(index int, pool poolSize) int {
 	const forFutures = 1.25 // a round figure, for a scenario with no static strategy
 	w := one.row.Workload
 	for _, r := range w.Rows {
 		if r.Engine == one.row.Engine && r.Static() && r.Strategy.Tunes() && r.Rank() > 0 {
-			return max(one.fewest, r.Settings.Min)
+			return r.EachPool()[index].Settings.Min
 		}
 	}
 	if w.Confidence == 0 {
-		return one.fewest
+		return pool.fewest
 	}
-	return int(math.Ceil(forFutures * float64(one.fewest)))
+	return int(math.Ceil(forFutures * float64(pool.fewest)))
 }
 
 // fitWith offers the cluster the retunings that meet the SLO, and fits it.
@@ -173,30 +207,42 @@ func (s *sharing) retuneOne(ctx context.Context, r retuning) (*Plan, error) {
 		}
 		return Run(ctx, varied, o)
 	}
-	if !r.lean {
-		return plan(scenario.ChangeStrategies(func(given *scenario.Strategy) {
-			given.Max, given.GivenMax = max(1, min(given.Max, r.most-given.Pool.Spare)), true
-		}))
+	if r.most != nil {
+		return plan(scenario.ChangeStrategies(func(given *scenario.Strategy) { given.Settings = r.capped(given.Settings) }))
 	}
 	lean, err := plan(onDemandOnly)
 	if err != nil {
 		return nil, err
 	}
-	return plan(holding(lean.Workloads[0].Rows[0]))
+	return plan(scenario.ChangeStrategies(func(given *scenario.Strategy) {
+		fleet := given.Fleet
+		given.Settings = lean.Workloads[0].Rows[0].Settings.OpeningAs(given.Settings)
+		given.Fleet = fleet
+	}))
 }
 
+// capped lowers the max of each pool that is to give up some of its peak.
+func (r retuning) capped(s strategy.Settings) strategy.Settings {
+	lower := func(index int, pool strategy.Settings) strategy.Settings {
+		if r.most[index] < r.pools[index].peak {
+			pool.Max, pool.GivenMax = max(1, min(pool.Max, r.most[index]-pool.Pool.Spare)), true
+		}
+		return pool
+	}
+	if len(r.pools) == 1 {
+		return lower(0, s)
+	}
+	split := s.ForSplit()
+	for i, pool := range split.Pools() {
+		split = split.WithPool(i, lower(i, pool))
+	}
+	return split
+}
+
+// onDemandOnly prices every GPU-hour alike, so that a tuner minimises them.
 func onDemandOnly(s *scenario.Spec) error {
-	e := new(*s.Engines[0])
-	e.Price = finance.Price{OnDemand: e.Price.OnDemand, Spot: e.Price.Spot, TermMonths: e.Price.TermMonths}
-	s.Engines = []*scenario.Engine{e}
+	s.Engines = []*scenario.Engine{s.Engines[0].Edited(func(e *scenario.Engine) {
+		e.Price = finance.Price{OnDemand: e.Price.OnDemand, Spot: e.Price.Spot, TermMonths: e.Price.TermMonths}
+	})}
 	return nil
-}
-
-// holding gives the one strategy of a scenario the settings of a row, but for those that follow from the traffic.
-func holding(tuned *results.Row) scenario.Change {
-	return scenario.ChangeStrategies(func(s *scenario.Strategy) {
-		fleet, initial := s.Fleet, s.Initial
-		s.Settings = tuned.Settings
-		s.Fleet, s.Initial = fleet, initial
-	})
 }

@@ -78,7 +78,9 @@ type ReviewedGPU struct {
 func (r *Review) Difference() finance.Cents { return r.Actual - r.Planned }
 
 // Share is an amount over the planned cost.
-func (r *Review) Share(amount finance.Cents) float64 { return float64(amount) / float64(max(1, r.Planned)) }
+func (r *Review) Share(amount finance.Cents) float64 {
+	return float64(amount) / float64(max(1, r.Planned))
+}
 
 // WithinRange reports whether the actual cost lies from P10 to P90. It is nil if the plan gave no range.
 func (r *Review) WithinRange() *bool {

@@ -73,8 +73,9 @@ func (r *reviewer) tariffs() (planned, current tariff) {
 	}
 	for _, w := range r.workloads {
 		for gpu, e := range poolsOf(w.engine) {
-			was[gpu] = cmp.Or(was[gpu], e.Price)
 			now := was[gpu]
+			now.Reserved, now.Spot = cmp.Or(now.Reserved, e.Price.Reserved), cmp.Or(now.Spot, e.Price.Spot)
+			was[gpu] = now // a split row stores only the on-demand price of each pool
 			if !e.BuiltInPrice {
 				now.OnDemand, now.Spot = e.Price.OnDemand, cmp.Or(e.Price.Spot, now.Spot)
 			}
@@ -113,7 +114,11 @@ func (r *reviewer) withContracts(prices, planned map[string]finance.Price) map[s
 
 // poolsOf returns an engine's pools by their type of GPU.
 func poolsOf(e *scenario.Engine) map[string]*scenario.Engine {
-	return map[string]*scenario.Engine{strings.ToLower(e.Profile.GPU): e}
+	pools := map[string]*scenario.Engine{}
+	for _, pool := range e.Pools() {
+		pools[strings.ToLower(pool.Profile.GPU)] = pool
+	}
+	return pools
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

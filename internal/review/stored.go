@@ -45,7 +45,7 @@ type storedRow struct {
 	Settings map[string]any
 	GPUHours struct{ Billed float64 } `json:"gpu_hours"`
 	Price    storedPrice
-	Pools    []struct{ Price *storedPrice }
+	Pools    []storedPrice
 	Parts    map[string]finance.Cents `json:"annual_cost_parts"`
 
 	retuned bool // for a quota, so that only its Settings are of what runs
@@ -128,15 +128,9 @@ func (s *stored) running(w storedWorkload) (storedRow, error) {
 
 // prices returns those of a row's GPUs, by lower-case type.
 func (r storedRow) prices() map[string]finance.Price {
-	all := []*storedPrice{&r.Price}
-	for _, pool := range r.Pools {
-		all = append(all, pool.Price)
-	}
 	prices := map[string]finance.Price{}
-	for _, p := range all {
-		if p != nil {
-			prices[strings.ToLower(p.GPU)] = finance.Price{OnDemand: p.OnDemand, Reserved: p.Reserved, Spot: p.Spot}
-		}
+	for _, p := range append(slices.Clone(r.Pools), r.Price) {
+		prices[strings.ToLower(p.GPU)] = finance.Price{OnDemand: p.OnDemand, Reserved: p.Reserved, Spot: p.Spot}
 	}
 	return prices
 }

@@ -19,7 +19,9 @@ import (
 type usage struct {
 	span  float64
 	cases []evaluate.Case
+	clock calendar.Run
 	runs  []*stats.Result
+	alone []*stats.Result // without the quota
 	gpus  map[string]*gpuUsage
 	// The dollars a second of standby nodes and of overflow to an API, which no price of a GPU changes.
 	standby, overflow float64
@@ -89,8 +91,9 @@ func (r *reviewer) together(ctx context.Context, cases []evaluate.Case, clock ca
 	if err != nil {
 		return nil, err
 	}
-	u := &usage{span: clock.Span, cases: cases, gpus: map[string]*gpuUsage{}}
-	u.runs = each(choice, func(o *quota.Option) *stats.Result { return o.Alone })
+	u := &usage{span: clock.Span, clock: clock, cases: cases, gpus: map[string]*gpuUsage{}}
+	u.alone = each(choice, func(o *quota.Option) *stats.Result { return o.Alone })
+	u.runs = u.alone
 	if len(r.scenario.Quota) > 0 {
 		outcome, err := cluster.Run(ctx, choice, r.scenario.Quota)
 		if err != nil {

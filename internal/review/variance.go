@@ -67,8 +67,7 @@ func (r *reviewer) plannedCost(replayed finance.Cents) finance.Cents {
 func (r *reviewer) drifted(u *usage) (drifted bool) {
 	for i, w := range r.workloads {
 		stored, run := w.row.GPUHours.Billed, u.alone[i]
-		if r.month.traffic != 1 || w.row.retuned || w.row.Parts["rollouts"] > 0 || run.Span != w.planned.Trace.Span ||
-			!w.asPlanned.Traffic.Fills(u.clock) {
+		if r.month.traffic != 1 || w.row.retuned || w.row.Parts["rollouts"] > 0 || !w.asPlanned.Traffic.Fills(u.clock) {
 			continue // the plan stored no such run
 		}
 		hours := 0.0
@@ -123,4 +122,6 @@ func (r *reviewer) describe(runs replays, used *usage) {
 }
 
 // hours is the GPU-hours of some mean GPUs, without the rounding of many small sums.
-func (r *reviewer) hours(meanGPUs float64) float64 { return units.Round(meanGPUs*r.Span/units.Hour, 10) }
+func (r *reviewer) hours(meanGPUs float64) float64 {
+	return units.Round(meanGPUs*r.Span/units.Hour, 10)
+}

@@ -191,19 +191,21 @@ func (r *reviewer) settingsOf(ctx context.Context, w *workload, traced *evaluate
 		if err != nil {
 			return strategy.Settings{}, err
 		}
-		return openingAs(row.Settings, opening), nil
+		return row.Settings.OpeningAs(opening), nil
 	}
 	held, err := s.StrategyFrom(w.row.Strategy, w.row.Settings)
-	if err != nil || held.Tunes() {
+	var settings strategy.Settings
+	if err == nil {
+		settings = held.Settings
+	}
+	if err == nil && w.engine.Split != nil {
+		settings = settings.ForSplit()
+	}
+	if err != nil || settings.Tunes() {
 		return strategy.Settings{}, diag.At(r.request.Plan, 0).Errorf(diag.BadFile, "the settings of %s cannot be "+
 			"replayed (%v); give the results.json that `surgeplan plan` wrote, whole", w.Name, orIncomplete(err))
 	}
-	return openingAs(held.Settings, opening), nil
-}
-
-func openingAs(s, other strategy.Settings) strategy.Settings {
-	s.Initial = other.Initial
-	return s
+	return settings.OpeningAs(opening), nil
 }
 
 func orIncomplete(err error) any {

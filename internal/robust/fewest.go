@@ -1,10 +1,21 @@
 package robust
 
-import "context"
+import (
+	"context"
+	"math"
+	"slices"
+)
 
-// FewestReplicas returns the smallest static fleet that meets the SLO on the trace, for a candidate that has been tuned
-// and is an autoscaler. No strategy can do with a lower peak.
-func (c *Candidate) FewestReplicas(ctx context.Context) (int, error) {
-	found, err := c.sharedFleet(ctx)
-	return found.replicas, err
+// FewestReplicas returns, for each pool, about the least that any strategy needs at its peak to meet the SLO on the
+// trace. The candidate must be an autoscaler that has been tuned.
+func (c *Candidate) FewestReplicas(ctx context.Context) ([]int, error) {
+	if c.Env.Pools == nil {
+		found, err := c.sharedFleet(ctx)
+		return []int{found.replicas}, err
+	}
+	var fewest []int
+	for _, env := range c.Env.Pools { // no search sizes one pool apart from the other
+		fewest = append(fewest, int(math.Ceil(slices.Max(env.Demand))))
+	}
+	return fewest, nil
 }

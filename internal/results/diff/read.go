@@ -27,6 +27,9 @@ type stored struct {
 		Annual  finance.Cents `json:"annual_cost"`
 		Outlook *results.CostRange
 	}
+
+	path string
+	text []byte
 }
 
 type workload struct {
@@ -45,7 +48,7 @@ func read(path string) (*stored, error) {
 	}
 	const fix = "give a results.json, or what `surgeplan plan --json` printed"
 	file := diag.At(path, 0)
-	s := &stored{Currency: finance.USD}
+	s := &stored{Currency: finance.USD, path: path, text: text}
 	err = jsonfile.Decode(path, text, s, fix)
 	switch {
 	case s.Version > results.Version:

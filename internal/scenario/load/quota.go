@@ -33,7 +33,7 @@ func (r *reader) readQuota(t *tomlfile.Table) {
 // checkQuotaIsUsed catches a misspelt GPU, whose quota would limit nothing.
 func (r *reader) checkQuotaIsUsed(t *tomlfile.Table, gpu string) {
 	var used []string
-	for _, e := range r.Engines {
+	for _, e := range r.Pools() {
 		if name := strings.ToLower(e.Profile.GPU); !slices.Contains(used, name) {
 			used = append(used, name)
 		}
