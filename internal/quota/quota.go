@@ -42,7 +42,7 @@ type Cluster struct {
 }
 
 const (
-	searchWork  = 15e6
+	searchWork  = 5e6
 	mostChoices = 256
 )
 

@@ -31,7 +31,45 @@ func (c *Cluster) Smallest(ctx context.Context, fit *Outcome, limits Limits) (Li
 			best, err = c.improve(ctx, choice, best, limits)
 		}
 	}
-	return best, err
+	if err != nil {
+		return nil, err
+	}
+	return c.scan(ctx, choices, best, limits)
+}
+
+// scan tries the limits between the given ones and the best so far, the lowest first, for as long as that is
+// affordable. Bisection can pass one by: a GPU more may let a large replica in, which crowds out several small ones.
+func (c *Cluster) scan(ctx context.Context, choices []Choice, best, given Limits) (Limits, error) {
+	trials := 2 * c.affordable() // most stop early
+	for _, gpu := range given.types() {
+		for gpus := given[gpu] + 1; gpus < best[gpu]; gpus++ {
+			lower := atLeast(best, given)
+			lower[gpu] = gpus
+			for _, choice := range choices {
+				if trials--; trials < 0 {
+					return best, nil
+				}
+				ok, err := c.holds(ctx, choice, lower)
+				if err != nil {
+					return nil, err
+				}
+				if ok {
+					best[gpu] = gpus
+					break
+				}
+			}
+		}
+	}
+	return best, nil
+}
+
+// atLeast raises some limits to others.
+func atLeast(limits, floor Limits) Limits {
+	raised := Limits{}
+	for gpu := range floor {
+		raised[gpu] = max(limits[gpu], floor[gpu])
+	}
+	return raised
 }
 
 // peaks returns the most GPUs that were held of each type that has a limit.
@@ -49,10 +87,7 @@ func (c *Cluster) improve(ctx context.Context, choice Choice, best, given Limits
 		if best[gpu] <= given[gpu] {
 			continue
 		}
-		lower := Limits{}
-		for other := range given {
-			lower[other] = max(best[other], given[other])
-		}
+		lower := atLeast(best, given)
 		lower[gpu]--
 		ok, err := c.holds(ctx, choice, lower)
 		if err != nil {
