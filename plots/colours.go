@@ -58,6 +58,6 @@ func rgb(hex uint32) color.RGBA {
 func partColour(i int) color.RGBA {
 	return []color.RGBA{
 		rgb(0x332288), rgb(0xbbbbbb), rgb(0xddcc77), rgb(0x882255), rgb(0x44aa99),
-		rgb(0x999933), rgb(0xaa4499), rgb(0x117733), rgb(0xcc6677), ink,
-	}[i%10]
+		rgb(0x999933), rgb(0xaa4499), rgb(0x117733), rgb(0xcc6677), ink, rgb(0x88ccee),
+	}[i%11]
 }

@@ -72,7 +72,8 @@ func TestAVersion1ScenarioMeansTheSame(t *testing.T) {
 		[]string{"recorded", "described", "own", "built-in", "fixed", "reactive"})
 	same(t, "the top", []any{s.Seed, s.Fleet.Router, s.Baseline}, []any{uint64(5), simcore.RoundRobin, scenario.Baseline{Engine: "built-in", Strategy: "fixed"}})
 	same(t, "the outlook", s.Outlook, scenario.Outlook{
-		Currency: "EUR", Margin: 0.1, Months: 3, Growth: 0.05, API: &fleet.TokenPrice{Input: 3, Output: 12}, Stress: scenario.Stress{Seeds: 1, Growth: []float64{0.2}, Asked: true},
+		Currency: "EUR", Margin: 0.1, Months: 3, Growth: finance.Growth{Low: 0.05, Middle: 0.05, High: 0.05},
+		API: &scenario.APIPrice{TokenPrice: fleet.TokenPrice{Input: 3, Output: 12}, CachedInput: 3, CachedShare: -1}, WorkloadAPIs: map[string]*scenario.APIPrice{}, Stress: scenario.Stress{Seeds: 1, Growth: []float64{0.2}, Asked: true},
 	})
 	same(t, "the SLOs", []stats.SLO{recorded.SLO, described.SLO},
 		[]stats.SLO{{TTFT: 2, TPOT: 0.05, Attainment: 0.98, WorstHour: 0.9}, {TTFT: 1, TPOT: 0.05, Attainment: 0.98, WorstHour: 0.9, EndToEnd: 20}})

@@ -26,14 +26,14 @@ func (g gateFailure) Error() string { return string(g) }
 func (g *gates) add(flags *pflag.FlagSet) {
 	g.flags = flags
 	flags.Var(number(&g.maxCost, 0, 1e15), "max-cost",
-		"exit 3 if the annual budget (with a confidence, its median) is above this, or if --require-slo would")
+		"exit 3 if the budget for the next 12 months, with growth, is above this, or if --require-slo would")
 	flags.BoolVar(&g.requireSLO, "require-slo", false,
 		"exit 3 if a workload has no choice that meets the SLO and reaches the confidence")
 }
 
 func (g *gates) check(p *results.Plan) error {
 	capped := g.flags.Changed("max-cost")
-	budget := p.Budget.Cost().Expected()
+	budget := p.Headline()
 	excess := budget - finance.FromDollars(g.maxCost)
 	switch {
 	case p.Budget.Missing != nil && (g.requireSLO || capped):

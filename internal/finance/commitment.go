@@ -1,7 +1,6 @@
 package finance
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -36,15 +35,6 @@ func (c Curve) Hours() []float64 {
 		hours = append(hours, hours[i]+l.Share*units.Year/units.Hour)
 	}
 	return hours
-}
-
-// InTurn is the curve of equal periods, one after another.
-func InTurn(periods []Curve) (c Curve) {
-	for _, l := range slices.Concat(periods...) {
-		c = append(c, Level{GPUs: l.GPUs, Share: l.Share / float64(len(periods))})
-	}
-	slices.SortStableFunc(c, func(a, b Level) int { return cmp.Compare(b.GPUs, a.GPUs) })
-	return c
 }
 
 // Toward moves each point of the curve a share of the way to another's.

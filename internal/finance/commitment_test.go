@@ -12,11 +12,11 @@ func TestCommitmentIsTheBruteForceOptimum(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		price, node := Price{OnDemand: 3, Reserved: 3.3 * random.Float64()}, 1+random.IntN(4)
-		var periods []Curve
+		periods := blend{}
 		var needs []float64
 		for range 1 + random.IntN(12) {
 			needs = append(needs, float64(random.IntN(120))/4)
-			periods = append(periods, Curve{{needs[len(needs)-1], 1}})
+			periods.add(Level{needs[len(needs)-1], 1})
 		}
 		least := math.Inf(1)
 		for gpus := 0.0; gpus < 40; gpus += float64(node) {
@@ -26,7 +26,7 @@ func TestCommitmentIsTheBruteForceOptimum(t *testing.T) {
 			}
 			least = min(least, sum)
 		}
-		curve := InTurn(periods)
+		curve := periods.curve(float64(len(needs)))
 		c := curve.Commit(curve.Best(price, node), price)
 		if math.Abs(c.Cost(price)-least) > 0.005 || c.GPUs%node != 0 {
 			t.Fatalf("%v in nodes of %d at %v: %d GPUs cost %v, and the best %v", needs, node, price, c.GPUs, c.Cost(price), least)

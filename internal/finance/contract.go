@@ -125,3 +125,14 @@ type Offer struct {
 	Price   float64 // for a GPU-hour, with any payment in advance
 	Upfront float64
 }
+
+// WithPaidTimes returns the terms with a multiple of the GPUs that are already paid for.
+func (t Terms) WithPaidTimes(factor float64) Terms {
+	for i := range t.Paid {
+		t.Paid[i] *= factor
+	}
+	if t.Prefill != nil {
+		t.Prefill = new(t.Prefill.WithPaidTimes(factor))
+	}
+	return t
+}

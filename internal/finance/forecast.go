@@ -2,138 +2,73 @@ package finance
 
 import "slices"
 
-// MonthsAYear is the months of a year, which are all equally long here.
-const MonthsAYear = 12
-
-// Forecast is a budget month by month, as the traffic grows.
+// Forecast is a model's months under its purchase plan.
 type Forecast struct {
-	Months       []Month
-	Years        []Year // the last may be short
-	Total        Period
-	Reservations []Reservation
+	*Model
+	Purchases Contracts
+	Years     []Statement // over all futures and the range of growth, to the horizon. The first is the budget.
 }
 
-// Period is what some months cost. Amortised spreads a payment in advance over its term, and Cash does not.
-type Period struct {
-	Amortised Cents `json:"amortised"`
-	Cash      Cents `json:"cash"`
+// Forecast chooses the purchases over all futures, and costs them.
+func (m *Model) Forecast() *Forecast {
+	paths := m.paths(m.Growth)
+	purchases := m.purchases(paths)
+	return &Forecast{Model: m, Purchases: purchases, Years: m.years(m.Horizon(), paths, purchases)}
 }
 
-// Month is a twelfth of a year, at a multiple of today's traffic.
-type Month struct {
-	Traffic float64 `json:"traffic"`
-	Period
-	MeetsSLO bool `json:"meets_slo"`
+// Budget is the next twelve months.
+func (f *Forecast) Budget() *Statement { return &f.Years[0] }
+
+// Contracts is what is already paid for, and then the purchases.
+func (f *Forecast) Contracts() Contracts { return slices.Concat(f.Paid, f.Purchases) }
+
+// OnTraces is the years up to a month, if the traces recur as they were given and grow at the middle rate.
+func (f *Forecast) OnTraces(months int) []Statement {
+	return f.years(months, []path{{future: onTrace, growth: f.Growth.Middle}}, f.Purchases)
 }
 
-// Year is the sum of up to twelve months, which count from 1.
-type Year struct {
-	Period
-	FirstMonth int `json:"-"`
-	LastMonth  int `json:"-"`
-}
-
-// Reservation is a commitment within the forecast. Months count from 1.
-type Reservation struct {
-	GPU        string `json:"gpu"`
-	FirstMonth int    `json:"first_month"`
-	Months     int    `json:"months"`
-	GPUs       int    `json:"gpus"`
-}
-
-// LastMonth may lie beyond the forecast.
-func (r Reservation) LastMonth() int { return r.FirstMonth + r.Months - 1 }
-
-// GrowthLevel is the budget at a multiple of today's traffic.
-type GrowthLevel struct {
-	Traffic float64
-	Budget
-	MeetsSLO bool
-}
-
-// monthDollars is each month's cost before it is rounded.
-type monthDollars struct {
-	amortised []float64
-	ahead     []float64 // how far the cash runs ahead of that
-}
-
-// ForecastOf interpolates each month's traffic between levels, which start with today's and have the same pools.
-func ForecastOf(levels []GrowthLevel, traffic []float64) *Forecast {
-	f := &Forecast{}
-	dollars := monthDollars{amortised: make([]float64, len(traffic)), ahead: make([]float64, len(traffic))}
-	curves := make([][]Curve, len(levels[0].Pools)) // by pool and month
-	for m, scale := range traffic {
-		from, to, share := bracket(levels, scale)
-		meets := (from.MeetsSLO || share == 1) && (to.MeetsSLO || share == 0)
-		f.Months = append(f.Months, Month{Traffic: scale, MeetsSLO: meets})
-		dollars.amortised[m] = (from.uncommitted() + share*(to.uncommitted()-from.uncommitted())) / MonthsAYear
-		for i := range curves {
-			curves[i] = append(curves[i], from.Pools[i].Curve.Toward(to.Pools[i].Curve, share))
-		}
-	}
-	for i, pool := range levels[0].Pools {
-		f.addPool(pool, curves[i], dollars)
-	}
-	for first := 0; first < len(traffic); first += MonthsAYear {
-		f.addYear(first, min(first+MonthsAYear, len(traffic)), dollars)
-	}
-	return f
-}
-
-// bracket finds the levels on either side of some traffic, and how far it is from the first to the second.
-func bracket(levels []GrowthLevel, traffic float64) (from, to GrowthLevel, share float64) {
-	for i := range len(levels) - 1 {
-		from, to = levels[i], levels[i+1]
-		share = (traffic - from.Traffic) / (to.Traffic - from.Traffic)
-		if share <= 1 {
-			return from, to, share
-		}
-	}
-	return levels[0], levels[0], 0
-}
-
-// addPool commits once a term, and adds the pool's cost to each month.
-func (f *Forecast) addPool(pool GPUPool, curves []Curve, dollars monthDollars) {
-	price := pool.Price
-	term := max(price.TermMonths, 1)
-	for first := 0; first < len(curves); first += term {
-		months := curves[first:min(first+term, len(curves))]
-		gpus := InTurn(months).Best(price, pool.nodeGPUs)
-		if gpus > 0 {
-			bought := Reservation{GPU: pool.GPU, FirstMonth: first + 1, Months: term, GPUs: gpus}
-			f.Reservations = append(f.Reservations, bought)
-		}
-		prepaid := price.Upfront * Commitment{GPUs: gpus}.Cost(price) / MonthsAYear
-		dollars.ahead[first] += prepaid * float64(term)
-		for i, curve := range months {
-			dollars.amortised[first+i] += curve.Commit(gpus, price).Cost(price) / MonthsAYear
-			dollars.ahead[first+i] -= prepaid
-		}
-	}
-}
-
-// addYear rounds the months from first up to end so that they add up to their year.
-func (f *Forecast) addYear(first, end int, dollars monthDollars) {
-	amortised := dollars.amortised[first:end]
-	ahead := dollars.ahead[first:end]
-	cash := make([]float64, len(amortised))
-	for m := range cash {
-		cash[m] = max(0, amortised[m]+ahead[m])
-	}
-	year := Year{FirstMonth: first + 1, LastMonth: end}
-	year.Amortised = FromDollars(sumOf(amortised))
-	year.Cash = year.Amortised + FromDollars(sumOf(ahead))
-	booked := Split(year.Amortised, amortised)
-	paid := Split(year.Cash, cash)
-	for m := range cash {
-		f.Months[first+m].Period = Period{Amortised: booked[m], Cash: paid[m]}
-	}
-	f.Years = append(f.Years, year)
-	f.Total.Amortised += year.Amortised
-	f.Total.Cash += year.Cash
-}
-
-// Prepays reports whether any month's cash runs ahead of its cost by more than a cent of rounding.
+// Prepays reports whether any month's cash differs from its cost by more than a cent of rounding.
 func (f *Forecast) Prepays() bool {
-	return slices.ContainsFunc(f.Months, func(m Month) bool { return m.Cash-m.Amortised > 1 })
+	return slices.ContainsFunc(f.Months(), func(m Month) bool { return max(m.Cash-m.Amortised, m.Amortised-m.Cash) > 1 })
+}
+
+// Months is those of all the years.
+func (f *Forecast) Months() (all []Month) {
+	for _, year := range f.Years {
+		all = append(all, year.Months...)
+	}
+	return all
+}
+
+// LevelsIn returns the indexes of the levels that a month lies between, at the middle growth.
+func (f *Forecast) LevelsIn(month int) (from, to int) {
+	from, to, _ = f.bracket(f.trafficIn(month, f.Growth.Middle))
+	return from, to
+}
+
+// Risk is how the purchases fare up to the horizon, if growth turns out to be some rate. Amounts are means of futures.
+type Risk struct {
+	Growth float64 `json:"monthly_growth"`
+	Saving Cents   `json:"saving"` // against signing nothing new
+	Loss   Cents   `json:"loss"`   // against the best purchases for this growth, had it been known
+	Unused Cents   `json:"unused"` // of all contracts, old and new
+}
+
+// RiskAt holds the purchases, and changes the growth.
+func (f *Forecast) RiskAt(growth float64) Risk {
+	paths := f.paths(Growth{Low: growth, Middle: growth, High: growth})
+	mean := func(purchases Contracts) (total, unused Cents) {
+		var totals, idle float64
+		h := f.holdingsWith(purchases)
+		for _, p := range paths {
+			o := f.outcome(1, f.Horizon(), p, h)
+			totals += sumOf(o.monthly)
+			idle += sumOf(o.Unused)
+		}
+		return FromDollars(totals / float64(len(paths))), FromDollars(idle / float64(len(paths)))
+	}
+	planned, unused := mean(f.Purchases)
+	without, _ := mean(nil)
+	best, _ := mean(f.purchases(paths))
+	return Risk{Growth: growth, Saving: without - planned, Loss: max(0, planned-best), Unused: unused}
 }

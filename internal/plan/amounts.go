@@ -17,7 +17,10 @@ func (p *Plan) checkAmounts() error {
 		}
 	}
 	if p.Forecast != nil {
-		amounts = append(amounts, p.Forecast.Total.Amortised, p.Forecast.Total.Cash)
+		for _, year := range p.Forecast.Years {
+			amounts = append(amounts, year.Range.P90, year.Cash)
+		}
+		amounts = append(amounts, p.Forecast.Contracts().OwedAfter(0))
 	}
 	return finance.Check(amounts...)
 }

@@ -16,23 +16,18 @@ const (
 	mostRequests    = 1e6
 )
 
-// compareAPI looks for the traffic above which hosting a workload costs less than buying its tokens.
-func (p *Plan) compareAPI(ctx context.Context, w *results.Workload, o Options) error {
-	price := p.Scenario.API
-	if price == nil {
-		return nil
-	}
+// findCrossover looks for the traffic above which hosting a workload adds less to the budget than buying its tokens.
+func (p *Plan) findCrossover(ctx context.Context, w *results.Workload, o Options) error {
 	volumeAt := func(traffic float64) (results.Volume, error) {
 		r, err := p.retune(ctx, w.Recommended(), traffic, o)
 		if err != nil {
 			return results.Volume{}, err
 		}
 		return results.Volume{
-			Traffic: traffic, Hosted: r.Bill.Annual, API: w.APICost(*price, traffic), MeetsSLO: r.MeetsSLO,
+			Traffic: traffic, Hosted: p.HostedCost(r), API: w.APICost(traffic), MeetsSLO: r.MeetsSLO,
 		}, nil
 	}
 	requests := float64(w.Requests())
-	w.API = &results.APIComparison{Annual: w.APICost(*price, 1)}
 	return searchCrossover(w.API, min(1, fewestRequests/requests), max(crossoverStep, mostRequests/requests), volumeAt)
 }
 

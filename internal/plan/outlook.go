@@ -19,16 +19,18 @@ const (
 	longestTuned = 8 * units.Week
 )
 
-// outlookOf prices a row's futures with the commitment that it has bought.
-func (p *Plan) outlookOf(row *results.Row, o *robust.Outlook) *results.Outlook {
-	if o == nil {
-		return nil
+func futuresOf(o *robust.Outlook) (all []results.Future) {
+	for i, f := range o.Futures() {
+		all = append(all, results.Future{Run: o.Runs[i], From: f.From, Speed: f.Speed, Factor: o.CostFactor})
 	}
-	c := p.candidates[row]
+	return all
+}
+
+// outlookOf prices a row's futures with the commitment that it has bought.
+func outlookOf(row *results.Row, c *robust.Candidate, o *robust.Outlook) *results.Outlook {
 	var costs []finance.Cents
-	for _, run := range o.Runs {
-		gpus := row.Bill.AnnualOn(run, row.Run, c.Terms()) - c.Engine.Fixed()
-		costs = append(costs, c.Engine.Fixed()+finance.FromDollars(gpus.Dollars()*o.CostFactor))
+	for _, f := range futuresOf(o) {
+		costs = append(costs, futureCost(row, c, f))
 	}
 	outlook := results.NewOutlook(costs, o.Held, o.Replayed, o.Runs[0].Span)
 	outlook.MostAsked = o.MostAsked()
@@ -40,14 +42,9 @@ func (p *Plan) priceSafety(ctx context.Context, w *results.Workload, _ Options) 
 	row := w.Recommended()
 	unsafe, err := p.candidates[row].Unsafe(ctx)
 	if unsafe != nil {
-		w.SetSafety(p.outlookOf(row, unsafe))
+		w.SetSafety(outlookOf(row, p.candidates[row], unsafe))
 	}
 	return err
-}
-
-// only keeps a row's workload, engine and strategy.
-func only(r *results.Row) scenario.Change {
-	return scenario.Only(scenario.Choice{Workload: r.Workload.Name, Engine: r.Engine.Name, Strategy: r.Strategy.Name})
 }
 
 // planRow plans a variation of the scenario that has one row.

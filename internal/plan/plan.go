@@ -57,6 +57,7 @@ func Run(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
 		rows = append(rows, p.addWorkload(groups[:count]).Rows...)
 		groups = groups[count:]
 	}
+	p.allot(p.Workloads, likelyNeed)
 	slices.SortStableFunc(rows, p.longestFirst)
 	err = inParallel(ctx, o.Jobs, len(rows), func(ctx context.Context, i int) error {
 		return p.fill(ctx, rows[i], heavier)
@@ -64,7 +65,13 @@ func Run(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := p.chooseTogether(ctx, rows, o.Jobs, heavier); err != nil {
+		return nil, err
+	}
 	p.Finish()
+	if err := p.priceBaselines(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.share(ctx, o); err != nil {
 		return nil, err
 	}
@@ -183,12 +190,9 @@ func (p *Plan) longestFirst(a, b *results.Row) int {
 }
 
 // fill tunes a row's candidate, and judges and prices the result. heavier is the plan with the margin, or nil.
-func (p *Plan) fill(ctx context.Context, row *results.Row, heavier *Plan) (err error) {
+func (p *Plan) fill(ctx context.Context, row *results.Row, heavier *Plan) error {
 	c := p.candidates[row]
-	var heavierRow *results.Row
-	if heavier != nil && !row.Reference() {
-		w := heavier.Workloads[slices.Index(p.Workloads, row.Workload)]
-		heavierRow = w.Row(row.Engine.Name, row.Strategy.Name)
+	if heavierRow := p.heavierRow(row, heavier); heavierRow != nil {
 		c.Heavier = heavier.candidates[heavierRow]
 	}
 	if err := c.Tune(ctx, row.Keep); err != nil {
@@ -197,22 +201,46 @@ func (p *Plan) fill(ctx context.Context, row *results.Row, heavier *Plan) (err e
 	row.Settings, _ = c.Resolve()
 	row.Run = c.Result
 	row.Estimated = c.Estimated()
+	return p.assess(ctx, row, heavier)
+}
+
+// heavierRow returns a row's counterpart in the plan with the margin, or nil.
+func (p *Plan) heavierRow(row *results.Row, heavier *Plan) *results.Row {
+	if heavier == nil || row.Reference() {
+		return nil
+	}
+	return heavier.Workloads[slices.Index(p.Workloads, row.Workload)].Row(row.Engine.Name, row.Strategy.Name)
+}
+
+// assess judges and prices a tuned row.
+func (p *Plan) assess(ctx context.Context, row *results.Row, heavier *Plan) (err error) {
+	c := p.candidates[row]
 	if p.advises {
 		if row.Remedies, err = tryRemedies(ctx, row, c.Case); err != nil {
 			return err
 		}
 	}
-	row.Judge(p.Scenario.Margin, heavierRow)
+	row.Judge(p.Scenario.Margin, p.heavierRow(row, heavier))
+	return price(ctx, row, c)
+}
+
+// price bills a row's run and its futures.
+func price(ctx context.Context, row *results.Row, c *robust.Candidate) (err error) {
 	utilization, known := row.Utilization()
 	if !known {
 		// With no sustained rate to measure against, any time spent serving counts as used.
 		utilization = row.Run.Seconds.Serving / max(row.Run.Seconds.Ready(), math.SmallestNonzeroFloat64)
 	}
 	row.Bill, row.Rollouts, err = c.Bill(ctx, row.Run, utilization)
-	if err == nil {
-		row.Outlook = p.outlookOf(row, c.Outlook)
+	if err != nil {
+		return err
 	}
-	return err
+	row.Terms = c.Terms()
+	row.Bill.MarkPaid(row.Workload.Paid.FirstYear())
+	if c.Outlook != nil {
+		row.Outlook, row.Futures = outlookOf(row, c, c.Outlook), futuresOf(c.Outlook)
+	}
+	return nil
 }
 
 // inParallel calls do for 0 to count-1, in order, on some jobs at a time. The first error stops it.

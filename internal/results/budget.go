@@ -2,117 +2,97 @@ package results
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
-	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/internal/scenario"
 )
 
 // Budget is the year of all the recommendations together.
 type Budget struct {
-	finance.Budget
-	Rows    []*Row
-	Missing []string // the workloads that have no recommendation, and so no cost here
-	// Outlook is nil unless every row has one. It adds up the rows' percentiles, as if their futures moved together,
-	// and takes off what pooling and shared fixed costs save on the traces.
+	finance.Budget // on the traces, at today's traffic
+	Rows           []*Row
+	Missing        []string // the workloads that have no recommendation, and so no cost here
+	// Outlook is over whole futures, and is nil without any. Once the plan has a forecast, it counts growth.
 	Outlook *CostRange
 }
 
 // Cost returns the budget's.
 func (b Budget) Cost() Cost { return Cost{Trace: b.Annual, Futures: b.Outlook} }
 
-func (b Budget) outlook() *CostRange {
-	if len(b.Rows) == 0 {
-		return nil
+// RowsOn returns the rows that hold GPUs of a type.
+func (b Budget) RowsOn(gpu string) []*Row {
+	return slices.DeleteFunc(slices.Clone(b.Rows), func(r *Row) bool { return r.HoursOn(gpu) == 0 })
+}
+
+// Headline is the one amount to budget: the median cost of the next twelve months, with growth and the purchase plan.
+// Before there is a forecast, it is a year at today's traffic.
+func (p *Plan) Headline() finance.Cents {
+	if p.Forecast == nil {
+		return p.Budget.Cost().Expected()
 	}
-	shared := b.Annual - b.Separate
-	total := CostRange{P10: shared, P50: shared, P90: shared}
-	for _, r := range b.Rows {
-		if r.Outlook == nil {
-			return nil
-		}
-		total.P10 += r.Outlook.Annual.P10
-		total.P50 += r.Outlook.Annual.P50
-		total.P90 += r.Outlook.Annual.P90
+	return p.Forecast.Budget().Amortised
+}
+
+// BudgetAdds reports whether the budget is more than the cost of one recommendation.
+func (p *Plan) BudgetAdds() bool {
+	f := p.Forecast
+	if f == nil {
+		return false
 	}
-	return &total
+	return len(p.Workloads) > 1 || f.HasOffers() || len(f.Paid) > 0 || p.Cluster != nil ||
+		f.Growth != finance.Growth{} || f.Span > finance.MonthsAYear
 }
 
-// committedBeyond is what a reservation costs in the year that follows a month.
-func (b Budget) committedBeyond(r finance.Reservation, month int) Stake {
-	i := slices.IndexFunc(b.Pools, func(pool finance.GPUPool) bool { return pool.GPU == r.GPU })
-	years := min(1, float64(r.LastMonth()-month)/finance.MonthsAYear)
-	return Stake{Annual: finance.AllYear(years*float64(r.GPUs), b.Pools[i].Price.Reserved), Computed: true}
+// budgeted is the row that the budget holds for a workload: what runs under the quota, or else the recommendation.
+// It is nil without a recommendation.
+func (p *Plan) budgeted(w *Workload) *Row {
+	if p.Cluster == nil || w.Recommended() == nil {
+		return w.Recommended()
+	}
+	tenant := p.Cluster.Tenants[slices.Index(p.Workloads, w)]
+	running := *tenant.Row
+	running.together = tenant.Run
+	return &running
 }
 
-// RowsOn returns the rows whose GPUs are in a pool.
-func (b Budget) RowsOn(pool finance.GPUPool) []*Row {
-	return slices.DeleteFunc(slices.Clone(b.Rows), func(r *Row) bool { return r.gpu() != pool.GPU })
-}
-
-func (r *Row) gpu() string { return strings.ToLower(r.Engine.Profile.GPU) }
-
-func recommendedBudget(workloads []*Workload) Budget {
+// Rebudget works out the budget at today's traffic, from the rows that run.
+func (p *Plan) Rebudget() {
 	var b Budget
-	for _, w := range workloads {
-		if r := w.Recommended(); r != nil {
+	for _, w := range p.Workloads {
+		if r := p.budgeted(w); r != nil {
 			b.Rows = append(b.Rows, r)
 		} else {
 			b.Missing = append(b.Missing, w.Name)
 		}
 	}
-	b.Budget = budgetOf(b.Rows)
-	b.Outlook = b.outlook()
-	return b
+	b.Budget = budgetOf(p.Scenario, b.Rows, (*Row).deployment)
+	if len(b.Rows) > 0 && !slices.ContainsFunc(b.Rows, func(r *Row) bool { return r.Outlook == nil }) {
+		b.Outlook = &todayOf(p.Scenario, b.Rows).Range
+	}
+	p.Budget = b
 }
 
-func budgetOf(rows []*Row) finance.Budget {
+func budgetOf(s *scenario.Spec, rows []*Row, as func(*Row) finance.Deployment) finance.Budget {
 	var deployments []finance.Deployment
 	for _, r := range rows {
-		deployments = append(deployments, finance.Deployment{
-			Engine: r.Engine.Name, GPU: r.gpu(), Price: r.Engine.Price,
-			Bill: r.Bill, Run: r.Run, Start: r.Workload.Run().Start,
-		})
+		deployments = append(deployments, as(r))
 	}
-	return finance.BudgetOf(deployments)
+	return finance.BudgetOf(deployments, s.Paid)
 }
 
-// Forecast is the budget month by month, as the traffic grows.
-type Forecast struct {
-	*finance.Forecast
-	Levels []Level
+// todayOf is a year of some rows over their futures, without growth.
+func todayOf(s *scenario.Spec, rows []*Row) *finance.Statement {
+	m := modelOf(s, []Level{newLevel(s, 1, rows)})
+	m.Growth, m.Span = finance.Growth{}, finance.MonthsAYear
+	return m.Forecast().Budget()
 }
 
-// Level is a multiple of today's traffic that was simulated, with each recommendation tuned anew.
-type Level struct {
-	finance.GrowthLevel
-	Rows []*Row
+// HostedCost is what a row adds to a year of the other workloads at today's traffic, on the traces.
+func (p *Plan) HostedCost(r *Row) finance.Cents {
+	others := slices.DeleteFunc(slices.Clone(p.Budget.Rows), func(o *Row) bool { return o.Workload.Name == r.Workload.Name })
+	without := budgetOf(p.Scenario, others, (*Row).alone)
+	return budgetOf(p.Scenario, append(others, r), (*Row).alone).Annual - without.Annual
 }
 
-// SetForecast takes each month's multiple of today's traffic, and the recommendations as tuned for each of scales.
-func (p *Plan) SetForecast(traffic, scales []float64, rows [][]*Row) {
-	f := &Forecast{}
-	var levels []finance.GrowthLevel
-	for i, scale := range scales {
-		missed := slices.IndexFunc(rows[i], func(r *Row) bool { return !r.MeetsSLO })
-		levels = append(levels, finance.GrowthLevel{Traffic: scale, Budget: budgetOf(rows[i]), MeetsSLO: missed < 0})
-		f.Levels = append(f.Levels, Level{GrowthLevel: levels[i], Rows: rows[i]})
-		if missed >= 0 {
-			r := rows[i][missed]
-			p.Warn(diag.Warningf(diag.ForecastMissesSLO,
-				"At %s times today's traffic, %s misses the SLO for %s, so the forecast is too low there: %s",
-				units.Number(scale), r.Label(), r.Workload.Name, r.Why))
-		}
-	}
-	f.Forecast = finance.ForecastOf(levels, traffic)
-	for _, r := range f.Reservations {
-		if r.LastMonth() > len(traffic) && p.Scenario.Growth < 0 {
-			d := diag.Warningf(diag.CommitmentTooLong, "The %s commitment runs to month %d, but was sized on falling "+
-				"traffic only up to month %d, so it may be too large. Set forecast.months = %[2]d.",
-				strings.ToUpper(r.GPU), r.LastMonth(), len(traffic))
-			p.WarnOfAmount(d, p.Budget.committedBeyond(r, len(traffic)))
-		}
-	}
-	p.Forecast = f
-}
+// AgainstToday is the change from the baseline, with only the commitments that the team has, to the recommendation.
+func (w *Workload) AgainstToday() Gap { return w.BaselineToday.To(w.Recommended().Cost()) }

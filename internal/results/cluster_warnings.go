@@ -13,6 +13,7 @@ import (
 // SetCluster takes the workloads' run together, and warns of what it shows.
 func (p *Plan) SetCluster(c *Cluster) {
 	p.Cluster = c
+	p.Rebudget()
 	// warn puts a share of some workloads' costs in doubt. format takes their names.
 	warn := func(code diag.Code, share float64, tenants []*Tenant, format string, args ...any) {
 		var dollars float64

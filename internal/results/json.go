@@ -58,7 +58,7 @@ func (p *Plan) JSON() ([]byte, error) {
 		Version: Version, Estimate: p.Quick, Seed: p.Scenario.Seed, Currency: p.Scenario.Currency,
 		Margin: p.Scenario.Margin, Warnings: p.Warnings.Messages(), Breakevens: []BreakevenDocument{},
 		Confidence: p.Scenario.Confidence, Assumptions: list(p.Scenario.Assumptions),
-		Budget: p.Budget.document(), Forecast: p.Forecast.document(), Stakes: []warningJSON{},
+		Budget: p.budgetDocument(), Forecast: p.Forecast.document(), Stakes: []warningJSON{},
 		Cluster: p.Cluster.document(),
 	}
 	for _, w := range p.AllWarnings() {
@@ -101,6 +101,7 @@ type workloadJSON struct {
 	SLO         sloJSON        `json:"slo"`
 	Recommended *rowName       `json:"recommended"`
 	Baseline    *rowName       `json:"baseline"`
+	Today       todayJSON      `json:"baseline_today"`
 	Stress      *stressJSON    `json:"stress"`
 	API         *apiJSON       `json:"api"`
 	Safety      *Safety        `json:"safety"`
@@ -139,6 +140,9 @@ type apiJSON struct {
 	Crossover       Figure        `json:"crossover_traffic"`
 	CrossoverTokens Figure        `json:"crossover_tokens_per_month"`
 	Points          []Volume      `json:"points"`
+	CachedShare     float64       `json:"cached_share"`
+	All             Move          `json:"all_requests"`
+	Peaks           *PeakMove     `json:"peaks_only"`
 }
 
 func (w *Workload) document() workloadJSON {
@@ -153,13 +157,14 @@ func (w *Workload) document() workloadJSON {
 		Safety: w.Safety, Holdout: w.Holdout, Bursts: w.Bursts, Routing: w.Routing, ReadAs: readAs(w.Trace),
 		Splitting: w.Splitting().document(),
 	}
+	doc.Today = w.todayDocument()
 	if s := w.Stress; s != nil {
 		growth, _ := s.Holds()
 		doc.Stress = &stressJSON{Stress: s, Holds: knownIf(growth, len(s.Heavier) > 0)}
 	}
 	if a := w.API; a != nil {
 		doc.API = &apiJSON{
-			Annual: a.Annual, Points: a.Points,
+			Annual: a.Annual, Points: a.Points, CachedShare: a.CachedShare, All: a.All, Peaks: a.Peaks,
 			Crossover: positive(a.Crossover), CrossoverTokens: positive(w.TokensAMonthAt(a.Crossover)),
 		}
 	}
@@ -241,55 +246,4 @@ func commitmentOf(c finance.Commitment, p finance.Price) commitmentJSON {
 		SavingsRate: Figure(c.SavingsRate(p)), ThresholdHours: Figure(p.Threshold()),
 		ReservedHours: c.ReservedHours, OnDemandHours: c.OnDemandHours,
 	}
-}
-
-type budgetJSON struct {
-	Annual      finance.Cents `json:"annual_cost"`
-	Outlook     *CostRange    `json:"outlook"`
-	Separate    finance.Cents `json:"sum_of_workloads"`
-	Pooling     finance.Cents `json:"saved_by_pooling"`
-	SharedFixed finance.Cents `json:"saved_on_fixed_costs"`
-	Missing     []string      `json:"workloads_left_out"`
-	Commitments []poolJSON    `json:"commitments"`
-}
-
-type poolJSON struct {
-	GPU string `json:"gpu"`
-	commitmentJSON
-}
-
-func (b Budget) document() budgetJSON {
-	doc := budgetJSON{
-		Annual: b.Annual, Outlook: b.Outlook, Separate: b.Separate, Pooling: b.Pooling, SharedFixed: b.SharedFixed,
-		Missing: list(b.Missing), Commitments: []poolJSON{},
-	}
-	for _, p := range b.Pools {
-		pool := poolJSON{GPU: p.GPU, commitmentJSON: commitmentOf(p.Commitment, p.Price)}
-		doc.Commitments = append(doc.Commitments, pool)
-	}
-	return doc
-}
-
-type forecastJSON struct {
-	Months      []finance.Month       `json:"months"`
-	Years       []finance.Year        `json:"years"`
-	Levels      []levelJSON           `json:"simulated_levels"`
-	Commitments []finance.Reservation `json:"commitments"`
-}
-
-type levelJSON struct {
-	Traffic  float64       `json:"traffic"`
-	Annual   finance.Cents `json:"annual_cost"`
-	MeetsSLO bool          `json:"meets_slo"`
-}
-
-func (f *Forecast) document() *forecastJSON {
-	if f == nil {
-		return nil
-	}
-	doc := &forecastJSON{Months: f.Months, Years: f.Years, Commitments: list(f.Reservations)}
-	for _, l := range f.Levels {
-		doc.Levels = append(doc.Levels, levelJSON{Traffic: l.Traffic, Annual: l.Annual, MeetsSLO: l.MeetsSLO})
-	}
-	return doc
 }

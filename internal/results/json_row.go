@@ -43,6 +43,7 @@ type RowDocument struct {
 	Confident    *bool                    `json:"reaches_confidence"` // nil without an outlook
 	CostParts    map[string]finance.Cents `json:"annual_cost_parts"`
 	FromBaseline finance.Cents            `json:"difference_from_baseline"`
+	Extra        *finance.Cents           `json:"extra_cost"`
 	Commitment   commitmentJSON           `json:"commitment"`
 	UnitCosts    UnitCosts                `json:"unit_costs"`
 }
@@ -73,6 +74,7 @@ func (r *Row) Document() RowDocument {
 		},
 		Profile: profileOf(e.Profile), scalingStats: r.scalingStats(),
 		Pools: r.poolDocuments(), Handoff: r.Handoff(),
+		Extra:      r.Extra,
 		AnnualCost: r.Bill.Annual, Outlook: r.Outlook, CostParts: parts, FromBaseline: r.FromBaseline().Exact(),
 		Commitment: r.commitment(), UnitCosts: r.UnitCosts(), Confident: r.reaches(),
 	}

@@ -1,8 +1,6 @@
 package results
 
 import (
-	"slices"
-
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/request"
 	"github.com/surgeplan/surgeplan/internal/units"
@@ -24,23 +22,12 @@ type Outlook struct {
 func NewOutlook(costs []finance.Cents, held, replayed int, seconds float64) *Outlook {
 	return &Outlook{
 		Futures: len(costs), Replayed: replayed, Seconds: seconds,
-		Hold: float64(held) / float64(len(costs)), Annual: RangeOf(costs),
+		Hold: float64(held) / float64(len(costs)), Annual: finance.RangeOf(costs),
 	}
 }
 
 // CostRange is the annual costs that a tenth, a half and nine tenths of the futures stay under.
-type CostRange struct {
-	P10 finance.Cents `json:"p10"`
-	P50 finance.Cents `json:"p50"`
-	P90 finance.Cents `json:"p90"`
-}
-
-// RangeOf summarises the annual costs of some futures, of which there must be one.
-func RangeOf(costs []finance.Cents) CostRange {
-	sorted := slices.Sorted(slices.Values(costs))
-	at := func(percent int) finance.Cents { return sorted[(percent*len(sorted)+99)/100-1] } // the nearest rank
-	return CostRange{P10: at(10), P50: at(50), P90: at(90)}
-}
+type CostRange = finance.Range
 
 // Expected is what rows are ranked by: the median annual cost of the futures, or without any that of the trace.
 func (r *Row) Expected() finance.Cents {

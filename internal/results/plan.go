@@ -30,7 +30,7 @@ func (p *Plan) Finish() {
 		w.Quick = w.Quick || w.Estimated()
 		p.Quick = p.Quick || w.Quick
 	}
-	p.Budget = recommendedBudget(p.Workloads)
+	p.Rebudget()
 	p.stateGrace()
 	p.findWarnings()
 }

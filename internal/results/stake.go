@@ -147,7 +147,7 @@ func judgedStake(code diag.Code, r *Row) finance.Cents {
 }
 
 // variableCost is the dollars a year that move with the traffic and the engine's speed.
-func (r *Row) variableCost() float64 { return (r.Expected() - r.Bill.Parts[finance.Fixed]).Dollars() }
+func (r *Row) variableCost() float64 { return (r.Expected() - r.Bill.Certain()).Dollars() }
 
 // Warning is one of a plan's warnings, with its stake.
 type Warning struct {

@@ -24,6 +24,10 @@ type Workload struct {
 	Confidence float64 // the share of futures in which the SLO must hold; zero for none
 	Quick      bool    // it is an estimate
 
+	Paid finance.Contracts // its share of what is already paid for
+	// BaselineToday is the baseline's cost with only the commitments that the team has. Its row has its best ones.
+	BaselineToday Cost
+
 	// These take further runs of the recommendation, and are nil without them.
 	Stress  *Stress
 	API     *APIComparison
@@ -100,9 +104,6 @@ func (w *Workload) Reference() *Row {
 // Estimated reports whether any row is.
 func (w *Workload) Estimated() bool { return w.first(func(r *Row) bool { return r.Estimated }) != nil }
 
-// Saving is what the recommendation saves over the baseline on the trace. There must be a recommendation.
-func (w *Workload) Saving() finance.Saving { return w.Recommended().FromBaseline().Saving() }
-
 // ForesightSaving is what perfect foresight would save over the recommendation on the trace, if there are both.
 func (w *Workload) ForesightSaving() (finance.Saving, bool) {
 	best, reference := w.Recommended(), w.Reference()
@@ -146,6 +147,7 @@ func compareRows(a, b *Row) int {
 	return cmp.Or(
 		falseFirst(!a.MeetsSLO, !b.MeetsSLO),
 		falseFirst(!a.Confident(), !b.Confident()),
+		compareExtra(a, b),
 		byCost,
 		falseFirst(a.EffectivelyStatic(), b.EffectivelyStatic()),
 	)

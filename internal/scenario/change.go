@@ -127,13 +127,20 @@ func ScaleOutputs(factor float64) Change {
 	return changeTraffic(func(t *Traffic) { t.outputFactor = cmp.Or(t.outputFactor, 1) * factor })
 }
 
-// ScalePrices multiplies the price of every GPU.
+// ScalePrices multiplies the price of every GPU, except for those that are already paid for.
 func ScalePrices(factor float64) Change {
-	return changeEngines(func(e *Engine) {
+	engines := changeEngines(func(e *Engine) {
 		e.Price.OnDemand *= factor
 		e.Price.Reserved *= factor
 		e.Price.Spot *= factor
 	})
+	return func(s *Spec) error {
+		s.Offers = slices.Clone(s.Offers)
+		for i := range s.Offers {
+			s.Offers[i].Price *= factor
+		}
+		return engines(s)
+	}
 }
 
 // ScaleStepTimes makes every engine slower by a factor.

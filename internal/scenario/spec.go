@@ -59,9 +59,11 @@ type Outlook struct {
 	// Confidence is the share of futures in which the SLO must hold. At zero, settings are tuned on the trace itself.
 	Confidence float64
 	Months     int
-	Growth     float64           // of the traffic, from one month to the next
-	API        *fleet.TokenPrice // to compare with; nil for none
-	Stress     Stress
+	Growth     finance.Growth
+	Buying
+	API          *APIPrice            // to compare with; nil for none
+	WorkloadAPIs map[string]*APIPrice // in its place, by the workloads' names
+	Stress       Stress
 }
 
 // Stress is the further replays of a recommendation.

@@ -21,11 +21,11 @@ func colourOfAll(rows []*results.Row) plots.Colour {
 	return RowColour(rows[0])
 }
 
-// LoadDuration has how long each number of a pool's GPUs is needed, and how many to reserve.
-func LoadDuration(b results.Budget, pool finance.GPUPool) Chart {
+// LoadDuration has how long each number of a pool's GPUs is needed, and how many are committed in the first month.
+func LoadDuration(plan *results.Plan, pool finance.GPUPool) Chart {
 	gpu := strings.ToUpper(pool.GPU)
 	hours := pool.Curve.Hours()
-	curve := plots.Series{Name: "GPUs billed, other than spot", Style: plots.Steps, Colour: colourOfAll(b.RowsOn(pool))}
+	curve := plots.Series{Name: "GPUs billed, other than spot", Style: plots.Steps, Colour: colourOfAll(plan.Budget.RowsOn(pool.GPU))}
 	for i, l := range pool.Curve {
 		addPoint(&curve, hours[i], l.GPUs)
 	}
@@ -39,44 +39,130 @@ func LoadDuration(b results.Budget, pool finance.GPUPool) Chart {
 		Title:    "Load-duration curve of the " + gpu + " at today's traffic",
 		Subtitle: "No reserved price is given, so nothing is committed",
 	}
-	if pool.Price.Reserved > 0 {
-		heading.Subtitle = "A GPU that is needed beyond the threshold is cheaper reserved"
-		gpus, threshold := float64(pool.Commitment.GPUs), pool.Price.Threshold()
+	if gpus, _ := plan.Forecast.Contracts().On(pool.GPU).In(1); gpus > 0 {
+		heading.Subtitle = "GPUs below the dashed line are paid for in every hour"
 		p.Series = append(p.Series, plots.Series{
-			Name: fmt.Sprintf("reserved: %.0f", gpus), Style: plots.Dashed, Colour: plots.Neutral,
-			X: []float64{0, year}, Y: []float64{gpus, gpus},
-		}, plots.Series{
+			Name:  fmt.Sprintf("committed or owned in %s: %.0f", phrase.Month(plan, 1), gpus),
+			Style: plots.Dashed, Colour: plots.Neutral, X: []float64{0, year}, Y: []float64{gpus, gpus},
+		})
+	}
+	if threshold := pool.Price.Threshold(); pool.Price.Reserved > 0 {
+		heading.Subtitle = "A GPU that is needed beyond the threshold is cheaper reserved"
+		p.Series = append(p.Series, plots.Series{
 			Name: "threshold: " + units.Count(threshold) + " hours", Colour: plots.Neutral, Dash: 2,
-			X: []float64{threshold, threshold}, Y: []float64{0, curve.Y[0]},
+			X: []float64{threshold, threshold}, Y: []float64{0, pool.Curve[0].GPUs},
 		})
 	}
 	return panel(heading, p, "load-duration", pool.GPU)
 }
 
 // mostMonthTicks is as many labels as fit the axis.
-const mostMonthTicks = 18
+const mostMonthTicks = 12
+
+// byMonth returns a panel whose X axis is the months of the forecast.
+func byMonth(plan *results.Plan, yLabel string) plots.Panel {
+	p, months := plots.Panel{XLabel: "Month", YLabel: yLabel}, plan.Forecast.Horizon()
+	every := 1 + (months-1)/mostMonthTicks
+	for month := 1; month <= months; month++ {
+		label := fmt.Sprint(month)
+		if !plan.Scenario.Start.IsZero() {
+			label = plan.Scenario.MonthStart(month).Format("Jan 06")
+		}
+		if (month-1)%every != 0 {
+			label = ""
+		}
+		p.XTicks = append(p.XTicks, plots.Tick{At: float64(month), Label: label})
+	}
+	return p
+}
 
 // Months has the forecast's cost by month.
 func Months(plan *results.Plan) Chart {
-	months := plan.Forecast.Months
-	amortised := plots.Series{Name: "amortised", Style: plots.Joined, Colour: colourOfAll(plan.Budget.Rows)}
-	cash := plots.Series{Name: "cash", Colour: plots.Neutral, Dash: 2}
-	p := plots.Panel{XLabel: "Month", YLabel: string(plan.Scenario.Currency) + " a month"}
-	tickEvery := 1 + (len(months)-1)/mostMonthTicks
-	for i, m := range months {
-		month := float64(i + 1)
+	f, colour := plan.Forecast, colourOfAll(plan.Budget.Rows)
+	amortised := plots.Series{Name: "amortised", Style: plots.Joined, Colour: colour}
+	high := plots.Series{Name: "P90", Colour: colour, Dash: 1}
+	low := plots.Series{Name: "P10", Colour: colour, Dash: 2}
+	cash := plots.Series{Name: "cash", Style: plots.Dots, Colour: cashColour}
+	for _, m := range f.Months() {
+		month := float64(m.Number)
 		addPoint(&amortised, month, m.Amortised.Dollars())
+		addPoint(&high, month, m.Range.P90.Dollars())
+		addPoint(&low, month, m.Range.P10.Dollars())
 		addPoint(&cash, month, m.Cash.Dollars())
-		if i%tickEvery == 0 || i == len(months)-1 {
-			p.XTicks = append(p.XTicks, plots.Tick{At: month, Label: units.Plain(month)})
-		}
 	}
+	p := byMonth(plan, string(plan.Scenario.Currency)+" a month")
 	p.Series = []plots.Series{amortised}
-	if plan.Forecast.Prepays() {
+	if f.Budget().Varies() {
+		p.Series = append(p.Series, high, low)
+	}
+	if f.Prepays() {
 		p.Series = append(p.Series, cash)
 	}
-	subtitle := "Traffic changes by " + units.Percent(plan.Scenario.Growth) + " a month; a month is 730 hours"
-	return panel(plots.Heading{Title: "Cost by month", Subtitle: subtitle}, p, "months")
+	return panel(plots.Heading{Title: "Cost by month", Subtitle: strings.TrimSuffix(phrase.Growth(f.Growth), ".")}, p, "months")
+}
+
+// The colours of what is no engine's, in charts that show no engine.
+const cashColour, paidColour, committedColour, quotaColour plots.Colour = 4, 3, 1, 2
+
+// Cover has one GPU type's commitments by month, against its use and its quota.
+func Cover(plan *results.Plan, gpu string) Chart {
+	f := plan.Forecast
+	paid := plots.Series{Name: "signed or owned today", Style: plots.Steps, Colour: paidColour, Dash: 2}
+	committed := plots.Series{Name: "with the commitments to sign", Style: plots.Steps, Colour: committedColour}
+	mean := plots.Series{Name: "in use on average", Style: plots.Joined, Colour: plots.Neutral}
+	for month := 1; month <= f.Horizon(); month++ {
+		before, _ := f.Paid.On(gpu).In(month)
+		after, _ := f.Contracts().On(gpu).In(month)
+		addPoint(&paid, float64(month), before)
+		addPoint(&committed, float64(month), after)
+		addPoint(&mean, float64(month), f.CurveIn(month, f.Growth.Middle, gpu).Above(0))
+	}
+	p := byMonth(plan, strings.ToUpper(gpu)+" GPUs")
+	p.WholeY, p.Series = true, []plots.Series{mean}
+	if len(f.Purchases.On(gpu)) > 0 {
+		p.Series = append(p.Series, committed)
+	}
+	if len(f.Paid.On(gpu)) > 0 {
+		p.Series = append(p.Series, paid)
+	}
+	for _, q := range f.Quotas {
+		if q.GPU == gpu {
+			p.Series = append(p.Series, quotaSeries(q, f.Growth.Middle)...)
+		}
+	}
+	heading := plots.Heading{
+		Title:    "Commitments and use of the " + strings.ToUpper(gpu) + " by month",
+		Subtitle: "At a growth of " + units.Percent(f.Growth.Middle) + " a month",
+	}
+	return panel(heading, p, "commitments", gpu)
+}
+
+func quotaSeries(q results.QuotaOutlook, growth float64) []plots.Series {
+	needed := plots.Series{Name: "needed at the peak", Style: plots.Joined, Colour: quotaColour}
+	for i, gpus := range q.At(growth).Needed {
+		addPoint(&needed, float64(i+1), float64(gpus))
+	}
+	return []plots.Series{needed, {
+		Name: "quota", Style: plots.Dashed, Colour: quotaColour,
+		X: []float64{1, float64(len(needed.X))}, Y: []float64{float64(q.Quota), float64(q.Quota)},
+	}}
+}
+
+// Bridge has the steps from the workloads' own costs to the budget.
+func Bridge(plan *results.Plan) Chart {
+	u := plan.Scenario.Currency
+	c := &plots.Waterfall{XLabel: string(u) + " a year", Currency: u.Symbol()}
+	c.Heading = plots.Heading{Title: "From the workloads' own costs to the budget"}
+	for _, s := range plan.Bridge() {
+		step := plots.WaterfallStep{Label: s.Label, Note: u.Change(s.Amount), Value: s.Amount.Dollars(), Total: s.Total}
+		if s.Total {
+			step.Note = u.Amount(s.Amount)
+		}
+		if s.Key != results.StepWorkload || len(plan.Budget.Rows) == 1 {
+			c.Steps = append(c.Steps, step)
+		}
+	}
+	return Chart{Heading: &c.Heading, Plot: c, Data: c.Data, Name: []string{"bridge"}}
 }
 
 // API has the cost of hosting and of the API against the volume.
@@ -96,7 +182,7 @@ func API(w *results.Workload) Chart {
 	}
 	heading := plots.Heading{
 		Title:    "Hosting " + w.Name + " against the API" + phrase.OnTheTrace(w),
-		Subtitle: "Each dot is simulated and tuned anew; logarithmic scales",
+		Subtitle: "Each dot is what hosting adds to the year, simulated and tuned anew; logarithmic scales",
 	}
 	return panel(heading, plots.Panel{
 		XLabel: "Tokens a month, input and output", YLabel: string(w.Currency) + " a year", LogX: true, LogY: true,

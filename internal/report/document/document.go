@@ -25,6 +25,7 @@ func newDocument(title string, estimate bool) *Document {
 // Block has one of its fields set.
 type Block struct {
 	Section, Heading string
+	NewPage          bool   // with Section: in print, it starts a page
 	Lead, Text, Note string // a paragraph: prominent, plain or small
 	Points           []string
 	Table            *Table
@@ -60,6 +61,11 @@ type Figure struct{ Path, Title string }
 
 // Section starts a part of the report.
 func (d *Document) Section(title string) { d.Blocks = append(d.Blocks, Block{Section: title}) }
+
+// Page is Section for one that starts a page in print.
+func (d *Document) Page(title string) {
+	d.Blocks = append(d.Blocks, Block{Section: title, NewPage: true})
+}
 
 // Heading starts a part of a section.
 func (d *Document) Heading(title string) { d.Blocks = append(d.Blocks, Block{Heading: title}) }

@@ -21,11 +21,18 @@ type planWriter struct {
 // Plan has the answer first and the small print last.
 func Plan(p *results.Plan) *Document {
 	d := planWriter{Document: newDocument("GPU capacity plan", p.Quick), Plan: p}
+	if p.BudgetAdds() {
+		d.firstPage()
+		d.budgetInDetail()
+		d.Section("What to run")
+	}
 	d.answer()
 	d.cluster()
 	d.eachWorkload("Cost", d.cost)
-	d.commitments()
-	d.months()
+	if p.Forecast != nil && !p.BudgetAdds() {
+		d.commitments()
+		d.months()
+	}
 	d.eachWorkload("Behaviour over time", d.behaviour)
 	if !p.Estimated() {
 		d.eachWorkload("Latency", d.latency)
@@ -43,14 +50,20 @@ func Plan(p *results.Plan) *Document {
 func (d planWriter) answer() {
 	for _, w := range d.Workloads {
 		lead := phrase.Recommendation(w)
-		if w.Recommended() == w.Baseline {
+		if w.Recommended() == w.Baseline && w.AgainstToday().Whole() == 0 {
 			lead += " That is also the baseline, so there is nothing to save."
 		}
 		d.Lead(lead + phrase.Optimistic(w) + phrase.CloseCalls(w) + phrase.Margin(d.Plan, w))
 		d.Points(slices.Concat(phrase.Labelled(phrase.Splitting(w)), phrase.Labelled(phrase.Outlook(w)), basis(w),
 			phrase.UnitCost(w), phrase.Stress(w), phrase.Routing(w), phrase.API(w)))
 	}
-	d.List("Budget", phrase.Budget(d.Plan))
+	if !d.BudgetAdds() {
+		d.List("Budget", phrase.Budget(d.Plan))
+		d.cautions()
+	}
+}
+
+func (d planWriter) cautions() {
 	if d.Quick {
 		d.Note("These figures are a quick estimate, and were not tested on other traffic. " +
 			"Ask for an exact plan before you commit money.")
@@ -149,51 +162,6 @@ func (d planWriter) cost(w *results.Workload) {
 	if w.API != nil {
 		d.Chart(charts.API(w))
 	}
-}
-
-func (d planWriter) commitments() {
-	for _, pool := range d.Budget.Pools {
-		d.Heading("Commitment: " + strings.ToUpper(pool.GPU))
-		if pool.Price.Reserved > 0 {
-			d.Text("%s", phrase.Commitment(pool, d.Scenario.Currency))
-		}
-		d.Chart(charts.LoadDuration(d.Budget, pool))
-	}
-}
-
-func (d planWriter) months() {
-	f, exact := d.Forecast, d.Scenario.Currency.Exact
-	if f == nil {
-		return
-	}
-	d.Heading("Month by month")
-	if d.Scenario.Growth != 0 || f.Prepays() {
-		d.Chart(charts.Months(d.Plan))
-	}
-	t := newTable("lrrr", "Month", "Traffic, times today's", "Amortised", "Cash")
-	for _, year := range f.Years {
-		for month := year.FirstMonth; month <= year.LastMonth; month++ {
-			m := f.Months[month-1]
-			name := fmt.Sprint(month)
-			if !m.MeetsSLO {
-				name += " (may miss the SLO)"
-			}
-			t.Add(name, fmt.Sprintf("%.2f", m.Traffic), exact(m.Amortised), exact(m.Cash))
-		}
-		total := []string{phrase.Months(year), "", exact(year.Amortised), exact(year.Cash)}
-		t.Rows = append(t.Rows, Row{Cells: total, Strong: true})
-	}
-	d.Table(t)
-	note := "Amortised cost spreads a payment in advance over its term; cash is what is invoiced."
-	if len(f.Levels) > 1 {
-		var levels []string
-		for _, l := range f.Levels {
-			levels = append(levels, units.Number(l.Traffic))
-		}
-		note += " The recommendation was simulated and tuned anew at " + strings.Join(levels, ", ") +
-			" times today's traffic; the months between are interpolated."
-	}
-	d.Note(note)
 }
 
 func (d planWriter) behaviour(w *results.Workload) {

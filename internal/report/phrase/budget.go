@@ -10,38 +10,99 @@ import (
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
-// Budget says what the recommendations do not: the total of several, what to reserve, and the months ahead.
-func Budget(p *results.Plan) (lines []string) {
-	u := p.Scenario.Currency
-	if len(p.Workloads) > 1 && len(p.Budget.Rows) > 0 {
-		lines = append(lines, total(p))
+// Budget says what the recommendations do not: what to budget, what to sign, and when the quota runs out.
+func Budget(p *results.Plan) []string {
+	if len(p.Budget.Rows) == 0 || p.Forecast != nil && !p.BudgetAdds() {
+		return nil
 	}
-	for _, pool := range p.Budget.Pools {
-		if pool.Price.Reserved > 0 {
-			lines = append(lines, Commitment(pool, u))
+	if p.Forecast == nil {
+		if len(p.Workloads) == 1 {
+			return nil
 		}
+		return []string{fmt.Sprintf("%s together: %s a year at today's traffic.%s",
+			units.Plural(len(p.Budget.Rows), "workload"), p.Scenario.Currency.Amount(p.Headline()), leavesOut(p))}
 	}
-	return append(lines, forecast(p)...)
+	headline := Headline(p)
+	if p.Forecast.Growth != (finance.Growth{}) {
+		headline += " " + Growth(p.Forecast.Growth)
+	}
+	return slices.Concat([]string{headline}, Purchases(p), Quotas(p), AlreadyPaid(p), Risks(p), cash(p), AllToAPI(p))
 }
 
-func total(p *results.Plan) string {
-	b, u := p.Budget, p.Scenario.Currency
-	text := fmt.Sprintf("%s together: %s a year at today's traffic.",
-		units.Plural(len(b.Rows), "workload"), u.Amount(b.Annual))
-	if o := b.Outlook; o != nil {
-		text = fmt.Sprintf("%s together: %s a year at the median, and %s from P10 to P90; %s on their traces.",
-			units.Plural(len(b.Rows), "workload"), u.Amount(o.P50), CostRange(u, *o), u.Amount(b.Annual))
+// Headline is the one amount to budget, and how sure that is. The plan must have a forecast.
+func Headline(p *results.Plan) string {
+	year, money := p.Forecast.Budget(), p.Scenario.Currency.Amount
+	text := fmt.Sprintf("Budget %s for %s.", money(year.Amortised), budgetPeriod(p))
+	if r := year.Range; r.P10.Whole() != r.P90.Whole() {
+		text += fmt.Sprintf(" The cost is as likely to be lower as higher, and has 8 chances in 10 of being between "+
+			"%s and %s.", money(r.P10), money(r.P90))
 	}
-	if b.Pooling.Whole() > 0 {
-		text += fmt.Sprintf(" One commitment for each GPU type saves %s over their own.", u.Amount(b.Pooling))
+	return text + leavesOut(p)
+}
+
+func budgetPeriod(p *results.Plan) string {
+	if p.Scenario.Start.IsZero() {
+		return "the next 12 months"
 	}
-	if b.SharedFixed > 0 {
-		text += fmt.Sprintf(" Each engine's fixed costs are paid once, which takes off %s.", u.Amount(b.SharedFixed))
-	}
+	return Months(p, 1, finance.MonthsAYear)
+}
+
+func leavesOut(p *results.Plan) (text string) {
 	for _, left := range LeftOut(p) {
 		text += " This leaves out " + strings.Join(left.Workloads, ", ") + ", for which " + left.Why + "."
 	}
 	return text
+}
+
+// Growth says what the budget takes the traffic to do.
+func Growth(g finance.Growth) string {
+	text := "Traffic is taken to " + changes(g.Middle)
+	if !g.Certain() {
+		text += fmt.Sprintf(", with a likely range of %s to %s", units.Percent(g.Low), units.Percent(g.High))
+	}
+	return text + "."
+}
+
+// changes follows "to".
+func changes(growth float64) string {
+	switch {
+	case growth > 0:
+		return "grow by " + units.Percent(growth) + " a month"
+	case growth < 0:
+		return "fall by " + units.Percent(-growth) + " a month"
+	}
+	return "stay as it is"
+}
+
+// ifGrowthIs follows "if".
+func ifGrowthIs(growth float64) string {
+	verb, rest, _ := strings.Cut(changes(growth), " ")
+	return "traffic " + verb + "s " + rest
+}
+
+// Certainty says what the budget's range takes in, and what it does not.
+func Certainty(p *results.Plan) string {
+	const never = "changes in prices, and services that are not listed."
+	f := p.Forecast
+	const weekly = "swings in traffic, and error in how fast the models are taken to run"
+	switch {
+	case f.Futures > 0 && !f.Growth.Certain():
+		return "The range comes from simulating growth, " + weekly + ". It leaves out " + never
+	case f.Futures > 0:
+		return "The range comes from simulating " + weekly + ". It leaves out any other rate of growth, " + never
+	case !f.Growth.Certain():
+		return "The range comes from growth alone. It leaves out " + weekly + ", as well as " + never
+	}
+	return "There is no range, since the traffic is taken to repeat just as it was given, and its growth to be known."
+}
+
+func cash(p *results.Plan) []string {
+	if !p.Forecast.Prepays() {
+		return nil
+	}
+	year, money := p.Forecast.Budget(), p.Scenario.Currency.Amount
+	return []string{fmt.Sprintf("With payments in advance, the same 12 months take %s in cash, of which %s in %s.",
+		money(year.Cash), money(year.Months[0].Cash), Month(p, 1))}
 }
 
 // Unserved is the workloads that have no recommendation for one reason.
@@ -66,48 +127,31 @@ func LeftOut(p *results.Plan) (all []Unserved) {
 	return all
 }
 
-// Commitment says how many of a pool's GPUs to reserve. The pool must have a reserved price.
-func Commitment(p finance.GPUPool, u finance.Currency) string {
-	c, gpu := p.Commitment, strings.ToUpper(p.GPU)
-	threshold := fmt.Sprintf("Reserving a GPU pays above %s hours of use a year", units.Count(p.Price.Threshold()))
-	if c.GPUs == 0 {
-		return fmt.Sprintf("At today's traffic, reserve no %s. %s, and none is needed that long.", gpu, threshold)
+// Month names a month of the forecast: by its date, if it has one.
+func Month(p *results.Plan, month int) string {
+	if p.Scenario.Start.IsZero() {
+		return fmt.Sprint("month ", month)
 	}
-	return fmt.Sprintf("At today's traffic, reserve %d x %s for %s a year, of which %s goes unused (%s utilisation). "+
-		"That covers %s of the GPU-hours that are not spot, and saves %s on them. %s.",
-		c.GPUs, gpu, u.Amount(c.Purchase), u.Amount(c.Unused), units.Share(c.Utilization()),
-		units.Share(c.Coverage()), units.Share(c.SavingsRate(p.Price)), threshold)
+	return p.Scenario.MonthStart(month).Format("January 2006")
 }
 
-// forecast is empty where the months are just twelfths of the budget.
-func forecast(p *results.Plan) []string {
-	f, growth, money := p.Forecast, p.Scenario.Growth, p.Scenario.Currency.Amount
-	if f == nil || growth == 0 && len(f.Months) == finance.MonthsAYear && !f.Prepays() {
-		return nil
+// Months names those from one to another.
+func Months(p *results.Plan, first, last int) string {
+	if p.Scenario.Start.IsZero() {
+		return fmt.Sprintf("months %d to %d", first, last)
 	}
-	first, last := f.Months[0], f.Months[len(f.Months)-1]
-	span := units.Plural(len(f.Months), "month")
-	if p.HasOutlook() {
-		span += ", from the trace as given"
-	}
-	text := fmt.Sprintf("Over %s: %s amortised, and %s in cash, of which %s in the first month.",
-		span, money(f.Total.Amortised), money(f.Total.Cash), money(first.Cash))
-	if growth == 0 {
-		return []string{text}
-	}
-	text += fmt.Sprintf(" With traffic changing by %s a month to %s times today's, "+
-		"a month goes from %s to %s amortised.",
-		units.Percent(growth), units.Number(last.Traffic), money(first.Amortised), money(last.Amortised))
-	var terms []string
-	for _, r := range f.Reservations {
-		terms = append(terms,
-			fmt.Sprintf("%d x %s for months %d to %d", r.GPUs, strings.ToUpper(r.GPU), r.FirstMonth, r.LastMonth()))
-	}
-	if terms == nil {
-		return []string{text}
-	}
-	return []string{text, "On that forecast, reserve " + strings.Join(terms, "; ") + "."}
+	return Month(p, first) + " to " + Month(p, last)
 }
 
-// Months names the months of a forecast's year.
-func Months(y finance.Year) string { return fmt.Sprintf("Months %d to %d", y.FirstMonth, y.LastMonth) }
+var lineWords = map[finance.LineKind]string{
+	finance.LineKind(finance.Owned):   "Hardware that we own",
+	finance.LineKind(finance.Signed):  "Commitments already signed",
+	finance.LineKind(finance.Planned): "Commitments to sign",
+	finance.OnDemandLine:              "GPUs rented by the hour",
+	finance.SpotLine:                  "Spot GPUs, which the provider can take back",
+	finance.OutsideLine:               "Machines on standby, and requests sent to an API",
+	finance.FixedLine:                 "Fixed costs",
+}
+
+// Line names a way of paying.
+func Line(kind finance.LineKind) string { return lineWords[kind] }

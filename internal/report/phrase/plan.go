@@ -55,18 +55,18 @@ func saving(best *results.Row) string {
 	base, money := w.Baseline, w.Currency.Amount
 	switch {
 	case best == base:
-		return "."
+		return "." + committing(w)
 	case !base.MeetsSLO && best.Outlook != nil:
 		return fmt.Sprintf(". The baseline, %s, misses the SLO on the trace, where it costs %s against %s.",
-			base.Label(), money(base.Bill.Annual), money(best.Bill.Annual))
+			base.Label(), money(w.BaselineToday.Trace), money(best.Bill.Annual))
 	case !base.MeetsSLO:
-		return fmt.Sprintf(", which the baseline, %s, does not for %s.", base.Label(), money(base.Bill.Annual))
+		return fmt.Sprintf(", which the baseline, %s, does not for %s.", base.Label(), money(w.BaselineToday.Trace))
 	}
 	baseline := "the baseline, " + base.Label()
 	if base.Doubtful() {
 		baseline += ", whose chance of meeting the SLO is only " + Chance(base.Outlook, w.Confidence)
 	}
-	gap := best.AgainstBaseline()
+	gap := w.AgainstToday()
 	saved, lead := gap.Saving(), ", "
 	if best.Outlook != nil && !gap.Median {
 		lead = "; on the trace it costs "
@@ -77,7 +77,17 @@ func saving(best *results.Row) string {
 	case saved.Whole < 0:
 		return fmt.Sprintf("%s%s (%s) more than %s.", lead, money(-saved.Whole), units.Share(-saved.Share), baseline)
 	}
-	return fmt.Sprintf("%s%s (%s) less than %s.", lead, money(saved.Whole), units.Share(saved.Share), baseline)
+	return fmt.Sprintf("%s%s (%s) less than %s.%s",
+		lead, money(saved.Whole), units.Share(saved.Share), baseline, committing(w))
+}
+
+// committing says how much of a saving needs no change to the fleet. It opens with a space, or is empty.
+func committing(w *results.Workload) string {
+	saved := w.BaselineToday.To(w.Baseline.Cost()).Saving().Whole
+	if saved <= 0 {
+		return ""
+	}
+	return " New commitments alone would save the baseline " + w.Currency.Amount(saved) + "."
 }
 
 // The next four follow a headline. Each opens with a space, and is empty if it does not apply.
@@ -218,36 +228,6 @@ func roomToGrow(w *results.Workload) string {
 	return fmt.Sprintf("It holds %s more traffic; %s.", units.Percent(holds), failure)
 }
 
-// API sets the recommendation against buying the same tokens.
-func API(w *results.Workload) []string {
-	if w.API == nil {
-		return nil
-	}
-	money := w.Currency.Amount
-	gap, side := w.ToAPI().Whole(), "more"
-	if gap < 0 {
-		gap, side = -gap, "less"
-	}
-	return []string{fmt.Sprintf("The same tokens from the API cost %s a year, %s %s than hosting%s. %s",
-		money(w.API.Annual), money(gap), side, OnTheTrace(w), crossover(w))}
-}
-
-func crossover(w *results.Workload) string {
-	if traffic := w.API.Crossover; traffic > 0 {
-		return fmt.Sprintf("Hosting is cheaper above about %s times today's traffic, or %s million tokens a month.",
-			units.Number(units.Round(traffic, 2)), units.Number(units.Round(w.TokensAMonthAt(traffic)/1e6, 2)))
-	}
-	last := w.API.Points[len(w.API.Points)-1]
-	traffic := units.Number(last.Traffic) + " times today's traffic"
-	switch {
-	case !last.MeetsSLO:
-		return "At " + traffic + " hosting misses the SLO, so the search for a crossover stopped there."
-	case last.HostingWins():
-		return "Hosting stays cheaper down to " + traffic + ", the least that was tried."
-	}
-	return "The API stays cheaper up to " + traffic + ", the most that was tried."
-}
-
 // Assumptions lists what every amount of a plan rests on.
 func Assumptions(p *results.Plan) (lines []string) {
 	s := p.Scenario
@@ -260,7 +240,8 @@ func Assumptions(p *results.Plan) (lines []string) {
 	lines = append(lines,
 		fmt.Sprintf("Amounts are in %s. A year is 8,760 hours and a month 730. The seed is %d.", s.Currency, s.Seed),
 		"GPUs are billed from when a replica starts until it has drained. "+
-			"Where a reserved price is given, every choice gets its best commitment, the baseline too.")
+			"Where a reserved price is given, choices are ranked with the best commitment for each. "+
+			"The recommendation's saving is against the baseline with only the commitments already signed.")
 	for _, e := range s.Engines {
 		var costs []string
 		for _, c := range e.FixedCosts {
@@ -270,11 +251,7 @@ func Assumptions(p *results.Plan) (lines []string) {
 			lines = append(lines, "Fixed yearly costs of "+e.Name+": "+strings.Join(costs, ", ")+".")
 		}
 	}
-	if s.API != nil {
-		lines = append(lines, fmt.Sprintf("The API charges %s for a million input tokens and %s for a million output "+
-			"tokens, with no discount for cached prompts, and is taken to meet the SLO.",
-			s.Currency.Rate(s.API.Input), s.Currency.Rate(s.API.Output)))
-	}
+	lines = append(lines, apiAssumptions(p)...)
 	return append(lines,
 		"Left out, unless given as fixed costs: storage, network, CPU nodes, licences, labour and tax.")
 }

@@ -83,7 +83,10 @@ func Notes(r *results.Row) string {
 	c.add(r.Reference(), "REFERENCE, with perfect foresight")
 	c = append(c, r.Settings.Summary())
 	c.add(r.EffectivelyStatic(), "effectively static")
-	c.add(r.Bill.Commitment.GPUs > 0, "%s reserved", units.Plural(r.Bill.Commitment.GPUs, "GPU"))
+	if r.Extra != nil {
+		c.add(true, "adds %s to what is already paid", r.Workload.Currency.Amount(*r.Extra))
+	}
+	c.add(r.Bill.Commitment.Purchase > 0, "%s at the reserved price", r.Workload.Currency.Amount(r.Bill.Commitment.Purchase))
 	c.add(r.Run.HasWorstHour, "worst hour %s", units.Attained(r.Run.WorstHour))
 	c = append(c, units.Share(r.Shares().Failed)+" failed")
 	return strings.Join(c, "; ")

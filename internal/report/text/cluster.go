@@ -14,11 +14,5 @@ func (p *page) cluster(c *results.Cluster) {
 		return
 	}
 	p.points(clusterHeading, phrase.Cluster(c))
-	t := document.Tenants(c)
-	rows := [][]string{t.Header}
-	for _, r := range t.Rows {
-		rows = append(rows, r.Cells)
-	}
-	p.blank()
-	p.table(t.Align, rows)
+	p.tableOf(document.Tenants(c))
 }

@@ -29,7 +29,7 @@ func Plan(p *results.Plan) string {
 			phrase.UnitCost(w), phrase.Stress(w), phrase.API(w), phrase.Routing(w)))
 	}
 	out.cluster(p.Cluster)
-	out.points("Budget", phrase.Budget(p))
+	out.budget(p)
 	out.points(warningsHeading, phrase.Warnings(p.Scenario.Currency, p.AllWarnings()))
 	out.points("Assumptions", phrase.Assumptions(p))
 	return out.String()

@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
@@ -37,7 +38,7 @@ func (b *book) outlookCells(r *results.Row) []cell {
 	if r.Outlook == nil {
 		return nil
 	}
-	fixed := r.Bill.Parts[finance.Fixed]
+	fixed := r.Bill.Certain()
 	scaled := func(cost finance.Cents) cell {
 		if r.Bill.Annual == fixed {
 			return number(cost.Dollars(), money) // there is nothing to scale by
@@ -61,9 +62,19 @@ func (b *book) summaryOutlook(best *results.Row, ofRankOne func(column string) s
 		formula(ofRankOne(chanceColumn), o.Hold, share), dollars(ofRankOne(medianColumn), o.Annual.P50),
 		dollars(ofRankOne(lowColumn), o.Annual.P10), dollars(ofRankOne(highColumn), o.Annual.P90),
 	}
-	if gap := best.AgainstBaseline(); gap.Median {
-		baseline := fmt.Sprint("Costs!", medianColumn, b.costRows[best.Workload.Baseline])
-		cells = append(cells, dollars(baseline+"-"+ofRankOne(medianColumn), gap.Saving().Exact))
+	if gap := best.Workload.AgainstToday(); gap.Median {
+		cells = append(cells, dollars(b.baselineMedian(best.Workload)+"-"+ofRankOne(medianColumn), gap.Saving().Exact))
 	}
 	return cells
+}
+
+// baselineMedian is the formula for the baseline's median with only the commitments that the team has.
+// It moves with that one's cost on the trace, which is in the row of Summary.
+func (b *book) baselineMedian(w *results.Workload) string {
+	today, fixed := w.BaselineToday, w.Baseline.Bill.Certain()
+	if today.Trace == fixed {
+		return today.Expected().Exact()
+	}
+	return fmt.Sprintf("ROUND((E%d-Costs!%s%d)*%s/%s+Costs!%[2]s%[3]d,2)", 2+slices.Index(b.Workloads, w),
+		fixedColumn, b.costRows[w.Baseline], (today.Expected() - fixed).Exact(), (today.Trace - fixed).Exact())
 }

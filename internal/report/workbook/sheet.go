@@ -68,6 +68,12 @@ func (s *sheet) add(cells ...cell) { s.rows = append(s.rows, cells) }
 // next is the spreadsheet's number for the row that add will append.
 func (s *sheet) next() int { return len(s.rows) + 2 }
 
+// address names the cell of a column, counted from 0, in a row.
+func address(column, row int) string {
+	name, _ := excelize.CoordinatesToCellName(column+1, row) // it fails only beyond a sheet's size
+	return name
+}
+
 func save(sheets ...*sheet) ([]byte, error) {
 	file := excelize.NewFile()
 	defer func() { _ = file.Close() }() // it only removes scratch files

@@ -2,7 +2,6 @@ package workbook
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/report/phrase"
@@ -11,10 +10,10 @@ import (
 )
 
 // summary has each workload's cheapest choice, what to budget and commit to, and how sure that is.
-// totalRow is that of the total on Budget.
-func (b *book) summary(totalRow int) *sheet {
+// todayCell has the year at today's traffic.
+func (b *book) summary(todayCell string) *sheet {
 	s := newSheet("Summary", col("Workload", 22), col("Cheapest that meets the SLO, at the prices on Prices", 44),
-		col(b.in("Annual cost"), 16), col("Baseline", 44), col(b.in("Its annual cost"), 16), col(b.in("Saving"), 16))
+		col(b.in("Annual cost"), 16), col("Baseline, with only the commitments already signed", 44), col(b.in("Its annual cost"), 16), col(b.in("Saving"), 16))
 	if b.HasOutlook() {
 		s.columns[1].name = "Cheapest at the median that reaches the confidence, at the prices on Prices"
 		s.columns[2].name = b.in("Annual cost on the trace")
@@ -26,15 +25,10 @@ func (b *book) summary(totalRow int) *sheet {
 		b.addCheapest(s, w)
 	}
 	s.add()
-	if len(b.Budget.Rows) > 0 {
-		s.add(text("Budget"), prose("The recommendations as planned, at today's traffic"),
-			dollars(fmt.Sprint("Budget!D", totalRow), b.Budget.Annual))
-	}
-	b.addCommitments(s)
-	if b.Forecast != nil && b.Scenario.Growth != 0 {
-		year := b.Forecast.Years[0]
-		s.add(text("With growth"), prose(fmt.Sprintf("%s at %s a month, at the prices that were planned with",
-			phrase.Months(year), units.Percent(b.Scenario.Growth))), number(year.Amortised.Dollars(), money))
+	if b.Forecast != nil {
+		b.addBudget(s)
+	} else if len(b.Budget.Rows) > 0 {
+		s.add(heading("Budget"), prose("The recommendations as planned, at today's traffic"), dollars(todayCell, b.Budget.Annual))
 	}
 	b.addOutlooks(s)
 	b.addCautions(s)
@@ -43,7 +37,7 @@ func (b *book) summary(totalRow int) *sheet {
 
 func (b *book) addCheapest(s *sheet, w *results.Workload) {
 	baseline := text(w.Baseline.Label())
-	baselineCost := dollars(fmt.Sprintf("Costs!F%d", b.costRows[w.Baseline]), w.Baseline.Bill.Annual)
+	baselineCost := dollars(b.baselineToday(w), w.BaselineToday.Trace)
 	best := w.Recommended()
 	if best == nil {
 		s.add(text(w.Name), text(phrase.Sentence(phrase.NoChoice(w))), cell{}, baseline, baselineCost, cell{})
@@ -56,30 +50,42 @@ func (b *book) addCheapest(s *sheet, w *results.Workload) {
 	cells := []cell{
 		text(w.Name), formula(ofRankOne("B")+`&" with "&`+ofRankOne("C"), best.Label(), ""),
 		dollars(ofRankOne("F"), best.Bill.Annual), baseline, baselineCost,
-		dollars(fmt.Sprintf("E%d-C%[1]d", s.next()), w.Saving().Exact),
+		dollars(fmt.Sprintf("E%d-C%[1]d", s.next()), w.BaselineToday.Trace-best.Bill.Annual),
 	}
 	s.add(append(cells, b.summaryOutlook(best, ofRankOne)...)...)
 }
 
-func (b *book) addCommitments(s *sheet) {
-	for i, pool := range b.Budget.Pools {
-		gpu, c := strings.ToUpper(pool.GPU), pool.Commitment
-		if pool.Price.Reserved == 0 {
-			s.add(text("Of which committed"), prose("No "+gpu+": no reserved price was given"))
-			continue
+// baselineToday is the formula for the baseline's cost if the hours that its row reserves were on demand.
+func (b *book) baselineToday(w *results.Workload) string {
+	var reserved []string
+	for _, own := range w.Baseline.ByGPU() {
+		reserved = append(reserved, b.priced(own.Engine.Profile.GPU, plain(own.Bill.Commitment.ReservedHours), "0"))
+	}
+	return fmt.Sprintf("ROUND(SUM(Costs!M%d:P%[1]d)+%s,2)", b.costRows[w.Baseline], sum(reserved))
+}
+
+func (b *book) addBudget(s *sheet) {
+	f, year := b.Forecast, b.Forecast.Budget()
+	period := phrase.Sentence(phrase.Months(b.Plan, 1, finance.MonthsAYear))
+	s.add(heading("Budget"), prose(period+". "+phrase.Growth(f.Growth)), dollars(headlineCell, year.Amortised))
+	if year.Varies() {
+		s.add(text("P10"), prose("A tenth of the simulated futures cost less"), dollars(lowCell, year.Range.P10))
+		s.add(text("P90"), prose("A tenth of them cost more"), dollars(highCell, year.Range.P90))
+	}
+	for i, c := range f.Contracts() {
+		if c.Kind == finance.Planned {
+			what := fmt.Sprintf("%s in %s, for %s; its cost in the budget",
+				phrase.GPUs(c.GPUs, c.GPU), phrase.Month(b.Plan, c.FirstMonth), units.Plural(c.Months, "month"))
+			s.add(text("To sign"), prose(what),
+				dollars(fmt.Sprint("Commitments!", inBudgetColumn, i+2), finance.Contracts{c}.FirstYear()))
 		}
-		what := fmt.Sprintf("%d x %s for %s", c.GPUs, gpu, units.Plural(pool.Price.TermMonths, "month"))
-		s.add(text("Of which committed"), prose(what), dollars(fmt.Sprint("Budget!D", 2+2*i), c.Purchase))
+	}
+	for _, line := range phrase.Quotas(b.Plan) {
+		s.add(text("Quota"), prose(line))
 	}
 }
 
 func (b *book) addOutlooks(s *sheet) {
-	if o := b.Budget.Outlook; o != nil {
-		fixed := func(c finance.Cents) cell { return number(c.Dollars(), money) }
-		cells := []cell{text("Median budget"), prose("The same over the futures, at the prices that were planned with")}
-		cells = append(cells, make([]cell, len(s.columns)-len(cells)-4)...) // up to the median's column
-		s.add(append(cells, fixed(o.P50), fixed(o.P10), fixed(o.P90))...)
-	}
 	for _, w := range b.Workloads {
 		for _, fact := range phrase.Outlook(w) {
 			s.add(text(fact.Label), prose("For "+w.Rows[0].Label()+" on "+w.Name+", as planned: "+fact.Text))

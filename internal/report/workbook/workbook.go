@@ -14,13 +14,14 @@ import (
 )
 
 const (
-	whatIsLive = "Change the blue cells on Prices and Fixed costs. " +
-		"Costs and ranks on Costs, the cheapest choices on Summary, and Budget follow."
+	whatIsLive = "Change the blue cells on Prices, Fixed costs, Commitments, Cluster and API. Costs and ranks, the " +
+		"cheapest choices, every future, the budget and its range, the first twelve months, the chargeback and the bridge follow."
 	whatIsFixed = "These stay as simulated: GPU-hours, each strategy's settings, whether it meets the SLO, " +
-		"the number of GPUs reserved, and what standby nodes and the overflow cost. After a large change in a price, " +
+		"the number of GPUs committed, and what standby nodes and the overflow cost. After a large change in a price, " +
 		"above all of reserved against on demand, plan again: another setting or commitment may then be cheaper."
 	whatIsBudgeted = "Budget prices the recommendations as they were made, even if the ranking moves. " +
-		"Months holds fixed values, at the prices that were planned with."
+		"Months after the twelfth, and whatever is marked as planned, keep the prices that were planned with. " +
+		"The parts of a total are not rounded here, so each can be a cent from the report's."
 )
 
 // book knows where the cells are that formulas refer to.
@@ -36,9 +37,24 @@ func Write(p *results.Plan) ([]byte, error) {
 	// Each of these refers to those before it.
 	prices := b.prices()
 	costs := b.costs()
-	budget := b.budget()
-	summary := b.summary(budget.next() - 1)
-	return save(summary, costs, prices, b.fixedCosts(), budget, b.months(), b.notes())
+	today := b.today()
+	todayCell := fmt.Sprint("Today!C", today.next()-1)
+	sheets := []*sheet{b.summary(todayCell)}
+	if b.Forecast != nil {
+		sheets = append(sheets, b.budget(), b.months(), b.chargeback(), b.bridge(todayCell))
+	}
+	sheets = append(sheets, b.commitments())
+	if b.Cluster != nil {
+		sheets = append(sheets, b.cluster())
+	}
+	if len(b.Moves()) > 0 {
+		sheets = append(sheets, b.api())
+	}
+	sheets = append(sheets, costs, prices, b.fixedCosts(), today)
+	if b.Forecast != nil {
+		sheets = append(sheets, b.futures())
+	}
+	return save(append(sheets, b.notes())...)
 }
 
 // in adds the currency to a heading.
@@ -51,10 +67,12 @@ func gpuOf(e *scenario.Engine) string { return strings.ToUpper(e.Profile.GPU) }
 func (b *book) prices() *sheet {
 	hourly := func(name string) column { return col(b.in(name)+" a GPU-hour", 18) }
 	s := newSheet("Prices", col("GPU", 14), hourly("On demand"), hourly("Reserved"), hourly("Spot"), col("", 90))
-	for _, e := range b.Scenario.Engines {
-		if b.priceRows[gpuOf(e)] == 0 {
-			b.priceRows[gpuOf(e)] = s.next()
-			s.add(text(gpuOf(e)), input(e.Price.OnDemand, rate), optional(e.Price.Reserved), optional(e.Price.Spot))
+	for _, engine := range b.Scenario.Engines {
+		for _, e := range engine.Pools() {
+			if b.priceRows[gpuOf(e)] == 0 {
+				b.priceRows[gpuOf(e)] = s.next()
+				s.add(text(gpuOf(e)), input(e.Price.OnDemand, rate), optional(e.Price.Reserved), optional(e.Price.Spot))
+			}
 		}
 	}
 	s.rows[0] = append(s.rows[0], prose(whatIsLive+" "+whatIsFixed+
@@ -82,17 +100,13 @@ func (b *book) fixedCosts() *sheet {
 	return s
 }
 
-func (b *book) fixedCost(e *scenario.Engine) cell {
-	return dollars(fmt.Sprintf("'Fixed costs'!B%d", 2+slices.Index(b.Scenario.Engines, e)), e.Fixed())
-}
-
 func (b *book) costs() *sheet {
 	s := newSheet("Costs",
 		col("Workload", 18), col("Engine", 28), col("Strategy", 18), col("Meets the SLO", 10), col("Rank", 7),
-		col(b.in("Annual cost"), 16), col(b.in("Against the baseline"), 16), col("GPUs reserved", 10),
+		col(b.in("Annual cost"), 16), col(b.in("Against the baseline"), 16), col("GPUs at the reserved price", 10),
 		col("On-demand GPU-hours a year", 14), col("Spot GPU-hours a year", 14), col("Rollout GPU-hours a year", 14),
 		col(b.in("Reserved"), 15), col(b.in("On demand and rollouts"), 15), col(b.in("Spot"), 15),
-		col(b.in("Standby and overflow"), 15), col(b.in("Fixed"), 15), col("In SLO", 10), col("Settings", 60))
+		col(b.in("Standby and overflow"), 15), col(b.in("Fixed and already paid"), 15), col("In SLO", 10), col("Settings", 60))
 	if b.HasOutlook() {
 		s.columns[5].name = b.in("Annual cost on the trace")
 		s.columns = append(s.columns, b.outlookColumns()...)
@@ -124,7 +138,7 @@ func (b *book) costCells(r *results.Row) []cell {
 	at := strings.NewReplacer(
 		"{row}", fmt.Sprint(b.costRows[r]), "{first}", fmt.Sprint(first), "{last}", fmt.Sprint(last),
 		"{by}", rankedBy(w),
-		"{baseline}", fmt.Sprint(b.costRows[w.Baseline]), "{gpu}", fmt.Sprint(b.priceRows[gpuOf(r.Engine.Engine)]),
+		"{baseline}", fmt.Sprint(b.costRows[w.Baseline]),
 	).Replace
 	verdict, rank := "no", cell{}
 	switch {
@@ -135,73 +149,43 @@ func (b *book) costCells(r *results.Row) []cell {
 	case r.MeetsSLO:
 		verdict = "yes"
 		rank = formula(at(rankFormula), r.Rank(), count)
+		if r.Extra != nil && len(b.Workloads) > 1 { // it hangs on the other workloads, moment by moment
+			rank = number(float64(r.Rank()), count)
+		}
 	}
-	byPrice := bill.ByPrice(r.Engine.Price)
+	reserved, onDemand, spot := b.gpuCosts(r)
 	cells := []cell{
 		text(w.Name), text(r.Engine.Name), text(r.Strategy.Name), text(verdict), rank,
 		dollars(at("ROUND(SUM(L{row}:P{row}),2)"), bill.Annual),
 		dollars(at("F{row}-F{baseline}"), r.FromBaseline().Exact()),
-		number(float64(c.GPUs), count),
+		number(c.NewGPUs(), count),
 		number(c.OnDemandHours, money), number(bill.SpotHours, money), number(bill.RolloutHours, money),
-		dollars(at("H{row}*8760*Prices!C{gpu}"), c.Purchase),
-		formula(at("(I{row}+K{row})*Prices!B{gpu}"), byPrice.OnDemand, money),
-		formula(at("J{row}*Prices!D{gpu}"), byPrice.Spot, money),
-		number(bill.Outside, money), b.fixedCost(r.Engine.Engine),
+		reserved, onDemand, spot,
+		number(bill.Outside, money), dollars(b.fixedCost(r.Engine.Name).formula+"+"+b.shareOfPaid(w.Paid), bill.Certain()),
 		number(r.Run.Requests.Attainment(), share), text(r.Settings.Summary()),
 	}
 	return append(cells, b.outlookCells(r)...)
 }
 
-// budget opens with two rows for each pool, the reserved one first, and ends with the total.
-func (b *book) budget() *sheet {
-	s := newSheet("Budget", col("Item", 70), col("GPUs", 10), col("GPU-hours a year", 18), col(b.in("A year"), 18))
-	for _, pool := range b.Budget.Pools {
-		gpu, c := strings.ToUpper(pool.GPU), pool.Commitment
-		s.add(text(gpu+" reserved"), number(float64(c.GPUs), count),
-			formula(fmt.Sprintf("B%d*8760", s.next()), c.BoughtHours(), money),
-			dollars(fmt.Sprintf("C%d*Prices!C%d", s.next(), b.priceRows[gpu]), c.Purchase))
-		s.add(text(gpu+" on demand"), cell{}, number(c.OnDemandHours, money),
-			formula(fmt.Sprintf("C%d*Prices!B%d", s.next(), b.priceRows[gpu]), c.OnDemandCost(pool.Price), money))
-	}
-	paid := map[*scenario.Engine]bool{}
-	for _, r := range b.Budget.Rows {
-		e := r.Engine.Engine
-		rest := fmt.Sprintf("Costs!K%d*Prices!B%d+Costs!N%[1]d+Costs!O%[1]d", b.costRows[r], b.priceRows[gpuOf(e)])
-		s.add(text(r.Workload.Name+", "+r.Label()+": spot, rollouts, standby and overflow"), cell{}, cell{},
-			formula(rest, r.Bill.ByPrice(e.Price).Uncommitted, money))
-		if !paid[e] {
-			paid[e] = true
-			s.add(text(e.Name+": fixed costs"), cell{}, cell{}, b.fixedCost(e))
+// gpuCosts prices a row's GPU-hours. Those of a row on two types of GPU are written out, since its cells hold their sums.
+func (b *book) gpuCosts(r *results.Row) (reserved, onDemand, spot cell) {
+	var terms [3][]string
+	var now [3]float64
+	for _, own := range r.ByGPU() {
+		bill, row, prices := own.Bill, b.costRows[r], b.priceRows[gpuOf(own.Engine.Engine)]
+		hours := [3]string{fmt.Sprintf("H%d*8760", row), fmt.Sprintf("(I%d+K%[1]d)", row), fmt.Sprint("J", row)}
+		if own != r {
+			c := bill.Commitment
+			hours = [3]string{plain(c.BoughtHours()), plain(c.OnDemandHours + bill.RolloutHours), plain(bill.SpotHours)}
+		}
+		byPrice := bill.ByPrice(own.Engine.Price)
+		for i, amount := range []float64{bill.Commitment.Purchase.Dollars(), byPrice.OnDemand, byPrice.Spot} {
+			terms[i] = append(terms[i], fmt.Sprintf("%s*Prices!%c%d", hours[i], "CBD"[i], prices))
+			now[i] += amount
 		}
 	}
-	for _, left := range phrase.LeftOut(b.Plan) {
-		for _, name := range left.Workloads {
-			s.add(text(name + ": left out, since " + left.Why))
-		}
-	}
-	total := dollars(fmt.Sprintf("ROUND(SUM(D2:D%d),2)", s.next()-1), b.Budget.Annual)
-	total.bold = true
-	s.add(cell{value: "Total at today's traffic", style: style{bold: true}}, cell{}, cell{}, total)
-	return s
-}
-
-func (b *book) months() *sheet {
-	s := newSheet("Months", col("Month (values as planned)", 18), col("Traffic, times today's", 14),
-		col(b.in("Amortised"), 18), col(b.in("Cash"), 18))
-	if b.Forecast == nil {
-		return s
-	}
-	for i, m := range b.Forecast.Months {
-		s.add(number(float64(i+1), count), number(m.Traffic, money),
-			number(m.Amortised.Dollars(), money), number(m.Cash.Dollars(), money))
-	}
-	for _, year := range b.Forecast.Years {
-		sum := func(column string) string {
-			return fmt.Sprintf("SUM(%s%d:%[1]s%[3]d)", column, year.FirstMonth+1, year.LastMonth+1)
-		}
-		s.add(text(phrase.Months(year)), cell{}, dollars(sum("C"), year.Amortised), dollars(sum("D"), year.Cash))
-	}
-	return s
+	priced := func(i int) cell { return formula(strings.Join(terms[i], "+"), now[i], money) }
+	return priced(0), priced(1), priced(2)
 }
 
 func (b *book) notes() *sheet {

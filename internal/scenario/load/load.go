@@ -174,7 +174,9 @@ func (r *reader) readDeployments(root *tomlfile.Table) {
 	r.Fleet = r.readFleet(root.Table("fleet"), *fleet.Default())
 	r.Outlook = readOutlook(root)
 	r.readConfidence(root)
+	r.readAPIs(root)
 	prices := readPrices(root.Table("price"))
+	r.readBuying(root, prices)
 	engines := requiredTables(root, "engine", `profile = "NAME"`)
 	for _, t := range engines {
 		r.readEngine(t, prices)

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/scenario"
-	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
@@ -27,10 +25,6 @@ func readOutlook(root *tomlfile.Table) (o scenario.Outlook) {
 	}
 	o.Currency = finance.Currency(currency)
 	o.Margin = root.Float("margin", 0, tomlfile.Between(0, 4))
-	o.Months, o.Growth = readForecast(root.Table("forecast"))
-	if api := root.Table("api"); root.Has("api") {
-		o.API = readAPIPrice(api)
-	}
 	o.Stress = readStress(root.Table("stress"))
 	o.Stress.Asked = root.Has("stress")
 	return o
@@ -57,25 +51,38 @@ func (r *reader) readConfidence(root *tomlfile.Table) {
 	r.Confidence = root.Float("confidence", DefaultConfidence(r.Version), tomlfile.Between(0, MaxConfidence))
 }
 
-func readForecast(t *tomlfile.Table) (months int, growth float64) {
-	months = t.Int("months", 12, tomlfile.Between(1, maxMonths))
-	growth = t.Float("monthly_growth", 0, tomlfile.Between(-0.5, 1))
-	if last := math.Pow(1+growth, float64(months-1)); max(last, 1/last) > maxGrowth {
-		t.Fail("monthly_growth", "multiplies the traffic by %s over %d months; it is a share, "+
-			"so write 5%% a month as 0.05", units.Number(last), months)
+var aGrowth = tomlfile.Between(-0.5, 1)
+
+func readForecast(t *tomlfile.Table) (months int, g finance.Growth) {
+	const key, rangeKey = "monthly_growth", "monthly_growth_range"
+	months = t.Int("months", 12, someMonths)
+	g.Middle = t.Float(key, 0, aGrowth)
+	checkGrowth(t, key, g.Middle, months)
+	g.Low, g.High = g.Middle, g.Middle
+	ends := t.Floats(rangeKey, 2, aGrowth)
+	if !t.Has(rangeKey) {
+		return months, g
 	}
-	return months, growth
+	if len(ends) != 2 || ends[0] > ends[1] {
+		t.Fail(rangeKey, "is not a low and a high growth; write two, such as [0.02, 0.08]")
+		return months, g
+	}
+	g.Low, g.High = ends[0], ends[1]
+	checkGrowth(t, rangeKey, g.Low, months)
+	checkGrowth(t, rangeKey, g.High, months)
+	if !t.Has(key) {
+		g.Middle = units.Round((g.Low+g.High)/2, 12)
+	} else if g.Middle < g.Low || g.Middle > g.High {
+		t.Fail(key, "is outside %s; change one so that it lies within", rangeKey)
+	}
+	return months, g
 }
 
-func readAPIPrice(t *tomlfile.Table) *fleet.TokenPrice {
-	t.Require("input_price", "0.60")
-	t.Require("output_price", "2.40")
-	amount := tomlfile.Between(0, 1e8)
-	price := fleet.TokenPrice{Input: t.Float("input_price", 0, amount), Output: t.Float("output_price", 1, amount)}
-	if price == (fleet.TokenPrice{}) {
-		t.Fail("output_price", "both prices are zero; give them for a million tokens")
+func checkGrowth(t *tomlfile.Table, key string, growth float64, months int) {
+	if last := finance.TrafficIn(months, growth); max(last, 1/last) > maxGrowth {
+		t.Fail(key, "multiplies the traffic by %s over %d months; it is a share, "+
+			"so write 5%% a month as 0.05", units.Number(last), months)
 	}
-	return &price
 }
 
 func readStress(t *tomlfile.Table) scenario.Stress {

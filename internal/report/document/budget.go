@@ -1,0 +1,220 @@
+package document
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/finance"
+	"github.com/surgeplan/surgeplan/internal/report/charts"
+	"github.com/surgeplan/surgeplan/internal/report/phrase"
+	"github.com/surgeplan/surgeplan/internal/results"
+	"github.com/surgeplan/surgeplan/internal/units"
+)
+
+// firstPage is for whoever signs the budget, so it names no setting and explains each term that it uses.
+func (d planWriter) firstPage() {
+	d.Lead(phrase.Headline(d.Plan))
+	var names []string
+	for _, r := range d.Budget.Rows {
+		names = append(names, r.Workload.Name)
+	}
+	d.Text("It pays for the GPUs, the processors that run AI models, behind %s. %s %s",
+		strings.Join(names, ", "), phrase.Growth(d.Forecast.Growth), phrase.Certainty(d.Plan))
+	d.Table(d.lines())
+	d.whatToSign()
+	quotas := slices.Concat(phrase.Quotas(d.Plan), phrase.QuotaIsRaised(d.Plan))
+	if !d.Cluster.Holds() {
+		quotas = slices.Insert(quotas, 0, "The quota is too small today, so "+
+			strings.Join(results.TenantNames(d.Cluster.Sufferers()), ", ")+" will be slower than promised.")
+	}
+	if len(quotas) > 0 {
+		d.List("When the quota, our limit on GPUs, runs out", quotas)
+	}
+	d.List("Also", slices.Concat(phrase.AlreadyPaid(d.Plan), phrase.BestMove(d.Plan)))
+	d.cautions()
+}
+
+func (t *Table) addTotal(cells ...string) { t.Rows = append(t.Rows, Row{Cells: cells, Strong: true}) }
+
+// lines has the budget by how it is paid.
+func (d planWriter) lines() Table {
+	money := d.Scenario.Currency.Amount
+	var kinds []finance.LineKind
+	var amounts []finance.Cents
+	for _, l := range d.Forecast.Lines() {
+		if !slices.Contains(kinds, l.Kind) {
+			kinds, amounts = append(kinds, l.Kind), append(amounts, 0)
+		}
+		amounts[slices.Index(kinds, l.Kind)] += l.Amount
+	}
+	t := newTable("lr", "How it is spent", "Amount")
+	for i, amount := range finance.WholeParts(amounts) {
+		t.Add(phrase.Line(kinds[i]), money(amount))
+	}
+	year := d.Forecast.Budget()
+	t.addTotal("Budget", money(year.Amortised))
+	if year.Cash != year.Amortised {
+		t.Add("Cash paid in the same months, which differs because of payments in advance", money(year.Cash))
+	}
+	return t
+}
+
+func (d planWriter) whatToSign() {
+	f, u := d.Forecast, d.Scenario.Currency
+	const heading = "What to sign, and when"
+	if len(f.Purchases) == 0 {
+		d.List(heading, phrase.NothingToSign(d.Plan))
+		return
+	}
+	d.Heading(heading)
+	text := "A commitment buys GPUs for a fixed term at a lower price, and is paid whether or not they are used."
+	if f.Purchases[len(f.Purchases)-1].FirstMonth > 1 {
+		text += " Sign each only when its month comes, and check it first against the traffic by then."
+	}
+	d.Text("%s", text)
+	t := newTable("llrrrrr", "Starts in", "GPUs", "Term", "For a GPU-hour", "Whole term", "Paid at signing",
+		"Owed after "+phrase.Month(d.Plan, f.Horizon()))
+	var sums [3]finance.Cents
+	for _, c := range f.Purchases {
+		cells := []string{
+			phrase.Sentence(phrase.Month(d.Plan, c.FirstMonth)), phrase.GPUs(c.GPUs, c.GPU),
+			units.Plural(c.Months, "month"), u.Rate(c.Price),
+		}
+		for i, amount := range []finance.Cents{c.Value(), c.AtSigning(), c.OwedAfter(f.Horizon())} {
+			cells = append(cells, u.Amount(amount))
+			sums[i] += amount.Whole()
+		}
+		t.Add(cells...)
+	}
+	if len(f.Purchases) > 1 {
+		t.addTotal("All", "", "", "", u.Amount(sums[0]), u.Amount(sums[1]), u.Amount(sums[2]))
+	}
+	d.Table(t)
+	d.Points(phrase.Risks(d.Plan))
+}
+
+// budgetInDetail follows the first page.
+func (d planWriter) budgetInDetail() {
+	d.Page("The budget in detail")
+	d.months()
+	d.commitments()
+	if len(d.Budget.Rows) > 1 {
+		d.Heading("Chargeback")
+		d.Table(Chargeback(d.Plan))
+		d.Note("A workload is one service's stream of requests. Each pays for the GPU-hours that it holds, at the mean " +
+			"price of their type. Shared waste is committed or owned GPUs that nobody holds, and is divided by the same " +
+			"hours. Other is spot GPUs, rollouts, standby nodes and overflow. An engine's fixed costs are shared equally.")
+	}
+	d.Heading("How the totals in this report reconcile")
+	d.Table(Bridge(d.Plan))
+	d.Chart(charts.Bridge(d.Plan))
+	if moves := d.Moves(); len(moves) > 0 {
+		d.moves(moves)
+	}
+}
+
+// Chargeback has each workload's part of the budget.
+func Chargeback(p *results.Plan) Table {
+	t := newTable("nrrrrr", "Workload", "GPUs held", "Other", "Fixed costs", "Shared waste", "Total")
+	var sums [5]finance.Cents
+	for _, c := range p.Forecast.Chargeback() {
+		cells := []string{c.Workload}
+		for i, amount := range []finance.Cents{c.GPUs, c.Other, c.Fixed, c.Waste, c.Total} {
+			cells = append(cells, p.Scenario.Currency.Exact(amount))
+			sums[i] += amount
+		}
+		t.Add(cells...)
+	}
+	total := []string{"Budget"}
+	for _, sum := range sums {
+		total = append(total, p.Scenario.Currency.Exact(sum))
+	}
+	t.addTotal(total...)
+	return t
+}
+
+// Bridge leads from the workloads' own costs to the budget.
+func Bridge(p *results.Plan) Table {
+	t, exact := newTable("nrr", "Step", "Change", "Total"), p.Scenario.Currency.Exact
+	for _, s := range p.Bridge() {
+		switch {
+		case s.Total:
+			t.addTotal(s.Label, "", exact(s.Amount))
+		case s.Amount < 0:
+			t.Add(s.Label, "-"+exact(-s.Amount), "")
+		default:
+			t.Add(s.Label, "+"+exact(s.Amount), "")
+		}
+	}
+	return t
+}
+
+func (d planWriter) moves(moves []results.NamedMove) {
+	u := d.Scenario.Currency
+	d.Heading("Hosting against an API")
+	t := newTable("nrr", "Sent to the API", "The whole budget", "Change")
+	t.addTotal("Nothing", u.Amount(d.Headline()), "")
+	for _, m := range moves {
+		t.Add(phrase.Sentence(phrase.Moved(m)), u.Amount(m.Budget), u.Change(m.Whole()))
+	}
+	d.Table(t)
+	d.Note("Each line plans the commitments again. What is already paid for stays in the budget, and so do an " +
+		"engine's fixed costs while any workload runs on it.")
+}
+
+func (d planWriter) commitments() {
+	f := d.Forecast
+	for _, pool := range d.Budget.Pools {
+		d.Heading("Commitments: " + strings.ToUpper(pool.GPU))
+		if len(f.Contracts().On(pool.GPU)) > 0 || d.Scenario.Quota[pool.GPU] > 0 && f.Growth != (finance.Growth{}) {
+			d.Chart(charts.Cover(d.Plan, pool.GPU))
+		}
+		d.Chart(charts.LoadDuration(d.Plan, pool))
+	}
+}
+
+func (d planWriter) months() {
+	f, exact := d.Forecast, d.Scenario.Currency.Exact
+	d.Heading("Month by month")
+	if f.Growth != (finance.Growth{}) || f.Prepays() || len(f.Paid) > 0 {
+		d.Chart(charts.Months(d.Plan))
+	}
+	t := newTable("lrrr", "Month", "Traffic, times today's", "Amortised", "Cash")
+	if f.Budget().Varies() {
+		t = newTable("lrrrr", append(t.Header, "P10 to P90")...)
+	}
+	cells := func(name, traffic string, p finance.Period, r results.CostRange) []string {
+		all := []string{name, traffic, exact(p.Amortised), exact(p.Cash), phrase.CostRange(d.Scenario.Currency, r)}
+		return all[:len(t.Header)]
+	}
+	for _, year := range f.Years {
+		for _, m := range year.Months {
+			name := phrase.Sentence(phrase.Month(d.Plan, m.Number))
+			if !f.MeetsSLO(m.Number) {
+				name += " (may miss the SLO)"
+			}
+			t.Add(cells(name, fmt.Sprintf("%.2f", m.Traffic), m.Period, m.Range)...)
+		}
+		t.addTotal(cells(phrase.Sentence(phrase.Months(d.Plan, year.FirstMonth, year.LastMonth)), "", year.Period, year.Range)...)
+	}
+	d.Table(t)
+	d.Note(d.monthsNote())
+}
+
+func (d planWriter) monthsNote() string {
+	f := d.Forecast
+	note := "Amortised cost spreads a payment in advance over its term; cash is what is invoiced."
+	if f.Budget().Varies() {
+		note += " A tenth of the simulated futures cost less than P10, and a tenth more than P90."
+	}
+	if len(f.Levels) > 1 {
+		var levels []string
+		for _, traffic := range f.Model.Levels {
+			levels = append(levels, units.Number(traffic))
+		}
+		note += " The recommendations were simulated and tuned anew at " + strings.Join(levels, ", ") +
+			" times today's traffic; the months between are interpolated."
+	}
+	return note
+}

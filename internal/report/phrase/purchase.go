@@ -1,0 +1,125 @@
+package phrase
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/finance"
+	"github.com/surgeplan/surgeplan/internal/results"
+	"github.com/surgeplan/surgeplan/internal/units"
+)
+
+// GPUs names some of one type.
+func GPUs(count float64, gpu string) string { return units.Count(count) + " x " + strings.ToUpper(gpu) }
+
+// Purchases is the purchase plan in a sentence or two. It is empty if nothing is on offer.
+func Purchases(p *results.Plan) []string {
+	f, u := p.Forecast, p.Scenario.Currency
+	if len(f.Purchases) == 0 {
+		return NothingToSign(p)
+	}
+	var stages []string
+	for _, c := range f.Purchases {
+		stages = append(stages, fmt.Sprintf("%s in %s, for %s at %s an hour",
+			GPUs(c.GPUs, c.GPU), Month(p, c.FirstMonth), units.Plural(c.Months, "month"), u.Rate(c.Price)))
+	}
+	text := "Commit to " + strings.Join(stages, "; ") + "."
+	if owed := f.Contracts().OwedAfter(f.Horizon()); owed > 0 {
+		text += fmt.Sprintf(" After %s, %s is still owed.", Month(p, f.Horizon()), u.Amount(owed))
+	}
+	return []string{text}
+}
+
+// NothingToSign is for a plan without purchases. It is empty if nothing is on offer.
+func NothingToSign(p *results.Plan) []string {
+	if !p.Forecast.HasOffers() {
+		return nil
+	}
+	return []string{"Commit to nothing new: no further GPU would be used enough to pay for any commitment on offer."}
+}
+
+// AlreadyPaid lists what is paid for whatever the plan, and says how much of all that is committed stands idle.
+func AlreadyPaid(p *results.Plan) (lines []string) {
+	f, money := p.Forecast, p.Scenario.Currency.Amount
+	var held []string
+	for _, c := range f.Paid {
+		text := GPUs(c.GPUs, c.GPU) + " " + string(c.Kind)
+		if c.Months != finance.Forever {
+			text += ", to the end of " + Month(p, c.LastMonth())
+		}
+		held = append(held, text)
+	}
+	if held != nil {
+		lines = append(lines, fmt.Sprintf("%s of the budget is paid whatever is decided now: %s.",
+			money(f.Paid.FirstYear()), strings.Join(held, "; ")))
+	}
+	if waste := f.Waste(); waste.Whole() > 0 {
+		lines = append(lines, fmt.Sprintf("%s of the budget (%s) pays for committed or owned GPUs while they stand idle.",
+			money(waste), units.Share(waste.Dollars()/p.Headline().Dollars())))
+	}
+	return lines
+}
+
+// Risks says how the purchases fare at each rate of growth.
+func Risks(p *results.Plan) (lines []string) {
+	money := p.Scenario.Currency.Amount
+	for _, r := range p.Forecast.Risks {
+		verb, amount := "save", r.Saving
+		if amount < 0 {
+			verb, amount = "lose", -amount
+		}
+		text := fmt.Sprintf("If %s, the new commitments %s %s over %d months against renting by the hour.",
+			ifGrowthIs(r.Growth), verb, money(amount), p.Forecast.Horizon())
+		if r.Loss.Whole() > 0 {
+			text += " Knowing that in advance, we could have paid " + money(r.Loss) + " less."
+		}
+		lines = append(lines, text)
+	}
+	return lines
+}
+
+// Quotas says when more GPUs must be available, for each type that has a quota.
+func Quotas(p *results.Plan) (lines []string) {
+	for _, q := range p.Forecast.Quotas {
+		if p.Forecast.Growth != (finance.Growth{}) {
+			lines = append(lines, quota(p, q))
+		}
+	}
+	return lines
+}
+
+func quota(p *results.Plan, q results.QuotaOutlook) string {
+	g := p.Forecast.Growth
+	middle, high := q.At(g.Middle), q.At(g.High)
+	subject, end := "The quota of "+GPUs(float64(q.Quota), q.GPU), Month(p, p.Forecast.Horizon())
+	when := func(c results.QuotaCase) string { return Month(p, int(c.RunsOut)) }
+	switch {
+	case middle.RunsOut == 1:
+		return fmt.Sprintf("%s is too small already: %d are needed now, and %d to last to %s.",
+			subject, middle.Needed[0], middle.Most(), end)
+	case !high.RunsOut.Known():
+		if !g.Certain() {
+			end += ", even if " + ifGrowthIs(g.High)
+		}
+		return subject + " lasts to " + end + "."
+	case !middle.RunsOut.Known():
+		return fmt.Sprintf("%s lasts to %s, but runs out in %s if %s.", subject, end, when(high), ifGrowthIs(g.High))
+	}
+	text := fmt.Sprintf("%s runs out in %s, so order in time: it takes %d to last to %s.",
+		subject, when(middle), middle.Most(), end)
+	if g.High > g.Middle {
+		text += fmt.Sprintf(" If %s, it runs out in %s, and it takes %d.", ifGrowthIs(g.High), when(high), high.Most())
+	}
+	return text
+}
+
+// QuotaIsRaised says what the budget assumes, if any quota runs out.
+func QuotaIsRaised(p *results.Plan) []string {
+	runsOut := func(c results.QuotaCase) bool { return c.RunsOut.Known() }
+	short := func(q results.QuotaOutlook) bool { return slices.ContainsFunc(q.Cases, runsOut) }
+	if p.Forecast.Growth.High <= 0 || !slices.ContainsFunc(p.Forecast.Quotas, short) {
+		return nil
+	}
+	return []string{"The budget includes the GPUs that growth needs beyond the quota."}
+}
