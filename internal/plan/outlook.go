@@ -19,18 +19,20 @@ const (
 	longestTuned = 8 * units.Week
 )
 
-func futuresOf(o *robust.Outlook) (all []results.Future) {
-	for i, f := range o.Futures() {
-		all = append(all, results.Future{Run: o.Runs[i], From: f.From, Speed: f.Speed, Factor: o.CostFactor})
+// futuresOf prices a row's futures with the commitment that it has bought.
+func futuresOf(row *results.Row, c *robust.Candidate, o *robust.Outlook) (all []results.Future) {
+	for i, drawn := range o.Futures() {
+		f := results.Future{Run: o.Runs[i], From: drawn.From, Speed: drawn.Speed, Factor: o.CostFactor}
+		f.Annual = futureCost(row, c, f)
+		all = append(all, f)
 	}
 	return all
 }
 
-// outlookOf prices a row's futures with the commitment that it has bought.
-func outlookOf(row *results.Row, c *robust.Candidate, o *robust.Outlook) *results.Outlook {
+func outlookOf(o *robust.Outlook, futures []results.Future) *results.Outlook {
 	var costs []finance.Cents
-	for _, f := range futuresOf(o) {
-		costs = append(costs, futureCost(row, c, f))
+	for _, f := range futures {
+		costs = append(costs, f.Annual)
 	}
 	outlook := results.NewOutlook(costs, o.Held, o.Replayed, o.Runs[0].Span)
 	outlook.MostAsked = o.MostAsked()
@@ -42,7 +44,7 @@ func (p *Plan) priceSafety(ctx context.Context, w *results.Workload, _ Options) 
 	row := w.Recommended()
 	unsafe, err := p.candidates[row].Unsafe(ctx)
 	if unsafe != nil {
-		w.SetSafety(outlookOf(row, p.candidates[row], unsafe))
+		w.SetSafety(outlookOf(unsafe, futuresOf(row, p.candidates[row], unsafe)))
 	}
 	return err
 }

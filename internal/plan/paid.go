@@ -93,7 +93,6 @@ func futureCost(row *results.Row, c *robust.Candidate, f results.Future) finance
 func (p *Plan) priceBaselines(ctx context.Context) error {
 	for _, w := range p.Workloads {
 		if w.Baseline.Bill.Commitment.Purchase == 0 {
-			w.BaselineToday = w.Baseline.Cost()
 			continue
 		}
 		row, c := *w.Baseline, p.candidates[w.Baseline]
@@ -104,7 +103,7 @@ func (p *Plan) priceBaselines(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		w.BaselineToday = row.Cost()
+		w.Uncommitted = new(row.Cost())
 	}
 	return nil
 }

@@ -238,7 +238,8 @@ func price(ctx context.Context, row *results.Row, c *robust.Candidate) (err erro
 	row.Terms = c.Terms()
 	row.Bill.MarkPaid(row.Workload.Paid.FirstYear())
 	if c.Outlook != nil {
-		row.Outlook, row.Futures = outlookOf(row, c, c.Outlook), futuresOf(c.Outlook)
+		row.Futures = futuresOf(row, c, c.Outlook)
+		row.Outlook = outlookOf(c.Outlook, row.Futures)
 	}
 	return nil
 }

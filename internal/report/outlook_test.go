@@ -103,8 +103,8 @@ func TestEveryFormatGivesTheSameOutlook(t *testing.T) {
 		"for none, it costs about $21,000; for the worst of real logs, it falls short of the SLO", "(bursts_from)",
 	}
 	holds(t, "the workbook", fmt.Sprint(testkit.Must(book.GetRows("Summary"))), facts...)
-	if got := testkit.Must(book.GetCellValue("Summary", "H6")); got != "30,000.00" {
-		t.Errorf("the median budget is %q", got)
+	if got := testkit.Must(book.GetCellValue("Summary", "H2")); got != "30,000.00" {
+		t.Errorf("the median is %q", got)
 	}
 	// The baseline is the static row that reaches the confidence, and not the cheaper one that falls short.
 	facts = append(facts, "run e with five", "$30,000 a year at the median",

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
@@ -67,7 +68,10 @@ func (p *Plan) Rebudget() {
 	}
 	b.Budget = budgetOf(p.Scenario, b.Rows, (*Row).deployment)
 	if len(b.Rows) > 0 && !slices.ContainsFunc(b.Rows, func(r *Row) bool { return r.Outlook == nil }) {
-		b.Outlook = &todayOf(p.Scenario, b.Rows).Range
+		b.Outlook = &b.Rows[0].Outlook.Annual
+		if len(p.Workloads) > 1 || p.Cluster != nil {
+			b.Outlook = &todayOf(p.Scenario, b.Rows).Range
+		}
 	}
 	p.Budget = b
 }
@@ -95,4 +99,7 @@ func (p *Plan) HostedCost(r *Row) finance.Cents {
 }
 
 // AgainstToday is the change from the baseline, with only the commitments that the team has, to the recommendation.
-func (w *Workload) AgainstToday() Gap { return w.BaselineToday.To(w.Recommended().Cost()) }
+func (w *Workload) AgainstToday() Gap { return w.BaselineToday().To(w.Recommended().Cost()) }
+
+// BaselineToday is the baseline's cost with only the commitments that the team has.
+func (w *Workload) BaselineToday() Cost { return *cmp.Or(w.Uncommitted, new(w.Baseline.Cost())) }

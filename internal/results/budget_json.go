@@ -168,7 +168,7 @@ type todayJSON struct {
 }
 
 func (w *Workload) todayDocument() todayJSON {
-	doc := todayJSON{Annual: w.BaselineToday.Trace, Outlook: w.BaselineToday.Futures}
+	doc := todayJSON{Annual: w.BaselineToday().Trace, Outlook: w.BaselineToday().Futures}
 	if w.Recommended() != nil {
 		doc.Saving = new(w.AgainstToday().Saving().Exact)
 	}

@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -15,9 +16,10 @@ import (
 // Future is a row's run on one of the futures of its outlook.
 type Future struct {
 	Run    *stats.Result
-	From   float64 // where in the trace its calendar starts
-	Speed  float64 // the draw of the engine's speed
-	Factor float64 // turns the GPUs of an estimate into those of a replay
+	From   float64       // where in the trace its calendar starts
+	Speed  float64       // the draw of the engine's speed
+	Factor float64       // turns the GPUs of an estimate into those of a replay
+	Annual finance.Cents // with the row's own commitment
 }
 
 // billedFleets returns the GPUs of each type in one of the row's runs, which has some bill and is from some time.
@@ -86,9 +88,24 @@ func (r *Row) uses(traffic float64, today *Row) finance.Uses {
 		fleets := r.billedFleets(f.Run, finance.Annual(f.Run, r.Terms, 0), r.Workload.Run().At(f.From))
 		use := finance.UseOf(fleets, f.Factor, gained)
 		use.Volume, use.Speed = traffic*rate(f.Run)/rate(r.Run), f.Speed
+		use.Outside += rounding(f.Annual-r.Bill.Certain(), fleets, f.Factor)
 		all.Futures = append(all.Futures, use)
 	}
 	return all
+}
+
+// rounding is the dollars by which a cost differs from that of some fleets without commitments, if rounding explains
+// that. With it, the budget of one workload is that workload's cost to the cent.
+func rounding(cost finance.Cents, fleets []finance.BilledFleet, factor float64) float64 {
+	const most = 0.05
+	gap := cost.Dollars()
+	for _, f := range fleets {
+		gap -= factor * (f.Hours*f.Price.OnDemand + f.Bill.ByPrice(f.Price).Uncommitted)
+	}
+	if math.Abs(gap) > most {
+		return 0
+	}
+	return gap
 }
 
 // Level is a multiple of today's traffic that was simulated, with each recommendation tuned anew.

@@ -25,8 +25,8 @@ type Workload struct {
 	Quick      bool    // it is an estimate
 
 	Paid finance.Contracts // its share of what is already paid for
-	// BaselineToday is the baseline's cost with only the commitments that the team has. Its row has its best ones.
-	BaselineToday Cost
+	// Uncommitted is the baseline's cost without the new commitment that its row is priced with; nil if it has none.
+	Uncommitted *Cost
 
 	// These take further runs of the recommendation, and are nil without them.
 	Stress  *Stress

@@ -58,9 +58,9 @@ func saving(best *results.Row) string {
 		return "." + committing(w)
 	case !base.MeetsSLO && best.Outlook != nil:
 		return fmt.Sprintf(". The baseline, %s, misses the SLO on the trace, where it costs %s against %s.",
-			base.Label(), money(w.BaselineToday.Trace), money(best.Bill.Annual))
+			base.Label(), money(w.BaselineToday().Trace), money(best.Bill.Annual))
 	case !base.MeetsSLO:
-		return fmt.Sprintf(", which the baseline, %s, does not for %s.", base.Label(), money(w.BaselineToday.Trace))
+		return fmt.Sprintf(", which the baseline, %s, does not for %s.", base.Label(), money(w.BaselineToday().Trace))
 	}
 	baseline := "the baseline, " + base.Label()
 	if base.Doubtful() {
@@ -83,7 +83,7 @@ func saving(best *results.Row) string {
 
 // committing says how much of a saving needs no change to the fleet. It opens with a space, or is empty.
 func committing(w *results.Workload) string {
-	saved := w.BaselineToday.To(w.Baseline.Cost()).Saving().Whole
+	saved := w.BaselineToday().To(w.Baseline.Cost()).Saving().Whole
 	if saved <= 0 {
 		return ""
 	}

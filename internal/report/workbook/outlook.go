@@ -71,7 +71,7 @@ func (b *book) summaryOutlook(best *results.Row, ofRankOne func(column string) s
 // baselineMedian is the formula for the baseline's median with only the commitments that the team has.
 // It moves with that one's cost on the trace, which is in the row of Summary.
 func (b *book) baselineMedian(w *results.Workload) string {
-	today, fixed := w.BaselineToday, w.Baseline.Bill.Certain()
+	today, fixed := w.BaselineToday(), w.Baseline.Bill.Certain()
 	if today.Trace == fixed {
 		return today.Expected().Exact()
 	}

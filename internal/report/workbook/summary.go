@@ -28,7 +28,8 @@ func (b *book) summary(todayCell string) *sheet {
 	if b.Forecast != nil {
 		b.addBudget(s)
 	} else if len(b.Budget.Rows) > 0 {
-		s.add(heading("Budget"), prose("The recommendations as planned, at today's traffic"), dollars(todayCell, b.Budget.Annual))
+		what := prose("The recommendations as planned, on their traces at today's traffic")
+		s.add(heading("Budget"), what, dollars(todayCell, b.Budget.Annual))
 	}
 	b.addOutlooks(s)
 	b.addCautions(s)
@@ -37,7 +38,7 @@ func (b *book) summary(todayCell string) *sheet {
 
 func (b *book) addCheapest(s *sheet, w *results.Workload) {
 	baseline := text(w.Baseline.Label())
-	baselineCost := dollars(b.baselineToday(w), w.BaselineToday.Trace)
+	baselineCost := dollars(b.baselineToday(w), w.BaselineToday().Trace)
 	best := w.Recommended()
 	if best == nil {
 		s.add(text(w.Name), text(phrase.Sentence(phrase.NoChoice(w))), cell{}, baseline, baselineCost, cell{})
@@ -50,7 +51,7 @@ func (b *book) addCheapest(s *sheet, w *results.Workload) {
 	cells := []cell{
 		text(w.Name), formula(ofRankOne("B")+`&" with "&`+ofRankOne("C"), best.Label(), ""),
 		dollars(ofRankOne("F"), best.Bill.Annual), baseline, baselineCost,
-		dollars(fmt.Sprintf("E%d-C%[1]d", s.next()), w.BaselineToday.Trace-best.Bill.Annual),
+		dollars(fmt.Sprintf("E%d-C%[1]d", s.next()), w.BaselineToday().Trace-best.Bill.Annual),
 	}
 	s.add(append(cells, b.summaryOutlook(best, ofRankOne)...)...)
 }

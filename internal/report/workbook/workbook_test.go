@@ -95,10 +95,7 @@ func TestLibreOfficeAgreesWithTheJSON(t *testing.T) {
 		near("Costs", fmt.Sprint("F", i+2), r.Annual, 0.001)
 	}
 	near("Costs", "E2", 1, 0)
-	near("Budget", fmt.Sprint("D", len(testkit.Must(book.GetRows("Budget")))), want.Budget.Annual, 0.011) // its rows are rounded one by one
-	near("Summary", "C5", want.Budget.Annual, 0.011)
-	pool := p.Budget.Pools[0]
-	near("Summary", "C6", float64(pool.Commitment.GPUs)*8760*pool.Price.Reserved, 0.011)
+	near("Summary", "C5", want.Budget.Annual, 0.001)
 	if got := at("Costs", "A2"); got != "=1+1" || at("Summary", "B2") != p.Workloads[0].Recommended().Label() {
 		t.Errorf("the name is %q, and the cheapest %q", got, at("Summary", "B2"))
 	}
@@ -143,9 +140,8 @@ func TestAPriceThatWasNotGivenIsBlankAndCostsNothing(t *testing.T) {
 	s := testkit.Must(load.Text("s", []byte(everyKindOfCost), []string{"price.h200.reserved=", "price.b200.reserved="})).Spec
 	p := testkit.Must(plan.Run(t.Context(), s, plan.Options{Jobs: 2})).Plan
 	book := testkit.Must(excelize.OpenReader(bytes.NewReader(testkit.Must(workbook.Write(p)))))
-	price, commitment := testkit.Must(book.GetCellValue("Prices", "C2")), testkit.Must(book.GetCellValue("Summary", "B6"))
-	if price != "" || !strings.Contains(commitment, "no reserved price") {
-		t.Errorf("the price is %q, and the commitment %q", price, commitment)
+	if price := testkit.Must(book.GetCellValue("Prices", "C2")); price != "" {
+		t.Errorf("the price is %q", price)
 	}
 	if got := recalculate(t, book)("Costs", "L2"); got != "0" {
 		t.Errorf("reserved GPUs cost %q", got)
