@@ -121,10 +121,11 @@ func (c Case) simulate(ctx context.Context, watch func(simcore.Progress) error) 
 		return checked.run(ctx, c, watch)
 	}
 	t, tickWork, config := c.Traffic, c.Settings.Traits().TickWork, c.config()
+	requestWork := t.requestWork() * c.Settings.RequestWork()
 	var last simcore.Progress
 	config.Watch = func(p simcore.Progress) error {
 		if seconds := p.Now - last.Now; c.Progress != nil {
-			c.Progress(float64(p.Offered-last.Offered)*t.requestWork()+tickWork*seconds, seconds/t.Trace.Span)
+			c.Progress(float64(p.Offered-last.Offered)*requestWork+tickWork*seconds, seconds/t.Trace.Span)
 		}
 		last = p
 		if err := ctx.Err(); err != nil {

@@ -140,7 +140,7 @@ func (c Case) OnSomeDays() Case {
 func (c Case) FutureWork(f *futures.Future) (replay, estimate float64) {
 	estimate = f.Span / c.Settings.Traits().StepSeconds
 	ticks := c.Settings.Traits().TickWork * f.Span
-	return c.Traffic.work()*f.Span/c.Traffic.Trace.Span + ticks, estimate
+	return c.Settings.RequestWork()*c.Traffic.work()*f.Span/c.Traffic.Trace.Span + ticks, estimate
 }
 
 // Slowness is how many times as long as in its profile the engine's steps take in a future.

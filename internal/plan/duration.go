@@ -35,9 +35,13 @@ func Duration(s *scenario.Spec, plans, cores int) (seconds float64) {
 func expectedWork(s *scenario.Spec, w *scenario.Workload) (work, serial float64) {
 	var longestRow, oneReplay float64
 	for _, given := range s.Strategies {
-		replay := robust.ReplayWork(given.Settings, w)
 		for _, e := range s.EnginesFor(w) {
-			row := replay * robust.ExpectedReplays(given.Settings, w, e, s.Confidence)
+			settings := given.Settings
+			if e.Split != nil {
+				settings = settings.ForSplit()
+			}
+			replay := robust.ReplayWork(settings, w)
+			row := replay * robust.ExpectedReplays(settings, w, e, s.Confidence)
 			work += row
 			if row > longestRow {
 				longestRow, oneReplay = row, replay

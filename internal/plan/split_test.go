@@ -37,13 +37,13 @@ kind = "static"
 `
 
 // loadSplit prefills on pairs of some GPU, and decodes on single H100s.
-func loadSplit(t *testing.T, prefillGPU, more string, overrides ...string) (*load.Scenario, error) {
+func loadSplit(t testing.TB, prefillGPU, more string, overrides ...string) (*load.Scenario, error) {
 	prefill := strings.NewReplacer("h100", prefillGPU, "gpus = 1", "gpus = 2").Replace(smallProfile)
 	p, d := testkit.Write(t, "p.toml", prefill), testkit.Write(t, "d.toml", smallProfile)
 	return load.Text("s.toml", fmt.Appendf(nil, splitScenario+more, p, d), overrides)
 }
 
-func planSplit(t *testing.T, prefillGPU, more string, overrides ...string) *Plan {
+func planSplit(t testing.TB, prefillGPU, more string, overrides ...string) *Plan {
 	s := testkit.Must(loadSplit(t, prefillGPU, more, overrides...))
 	return testkit.Must(Run(t.Context(), s.Spec, Options{Jobs: 2, Advise: true}))
 }
@@ -195,4 +195,42 @@ func TestSplitKeysThatDoNotFit(t *testing.T) {
 		_, err := load.Text("s.toml", fmt.Appendf(nil, smallScenario, "p.toml"), []string{override})
 		testkit.BadInput(t, err, want)
 	}
+}
+
+// BenchmarkSplitTuning reports the cost of two tuned HPAs over that of the best pair on a grid of both pools' settings.
+func BenchmarkSplitTuning(b *testing.B) {
+	for seed := 1; seed <= 6; seed++ {
+		b.Run(fmt.Sprint("seed", seed), func(b *testing.B) {
+			row := planSplit(b, "a100", "", fmt.Sprint("seed=", seed), "engine.split.cold_start=30s",
+				"strategy.s.kind=hpa", "strategy.s.scale_down_window=120s", "strategy.s.initial=2", "strategy.s.max=12",
+				`workload.w.generate={duration="40m",rate=1,spikes_per_day=72,spike_duration="6m",spike_factor=4}`,
+			).Workloads[0].Rows[0]
+			b.ReportMetric(row.Bill.Annual.Dollars()/cheapestOnGrid(row), "times-brute-force")
+		})
+	}
+}
+
+func cheapestOnGrid(row *results.Row) float64 {
+	hpas := func(targets ...float64) (all []simcore.HPA) {
+		for _, target := range targets {
+			for least := 1; least <= 4; least++ {
+				all = append(all, simcore.HPA{Target: target, Min: least, Max: 12, ScaleDownWindow: 120})
+			}
+		}
+		return all
+	}
+	w, e, least := row.Workload, row.Engine, math.Inf(1)
+	cost := func(prefill, decode float64) float64 { return 8760 * (3*prefill + 2.5*decode) / w.Trace.Span }
+	for _, p := range hpas(0.25, 0.5, 0.75, 1, 1.5, 2, 3, 100) {
+		for _, d := range hpas(2, 3, 4, 5, 6, 7, 8, 10, 12, 100) {
+			run, err := exact.Run(simcore.Config{
+				Profile: e.Profile, Strategy: d, Initial: 2, SLO: w.SLO, Brief: true,
+				Split: &simcore.Split{Handoff: e.Split.Handoff, Prefill: simcore.Config{Profile: e.Split.Prefill.Profile, Strategy: p, Initial: 2}},
+			}, w.Trace, w.Trace.Span)
+			if err == nil && run.Meets(w.SLO) {
+				least = min(least, cost(run.Split.Pools[0].Seconds.Billed, run.Split.Pools[1].Seconds.Billed))
+			}
+		}
+	}
+	return least
 }

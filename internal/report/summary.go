@@ -85,7 +85,7 @@ func summarizeWorkload(p *results.Plan, w *results.Workload) SummaryWorkload {
 	s.Points = append(s.Points, phrase.Overtakings(w, mostPoints-len(s.Points))...)
 	for _, r := range w.Rows {
 		s.Rows = append(s.Rows, SummaryRow{
-			Cells: phrase.Row(r), Label: r.Label(), Notes: phrase.Notes(r), Colour: charts.RowColour(r).Hex(),
+			Cells: phrase.Row(r), Label: r.Label(), Notes: phrase.NotesWithPools(r), Colour: charts.RowColour(r).Hex(),
 			Annual: r.Cost(), Recommended: r == w.Recommended(), MeetsSLO: r.MeetsSLO,
 		})
 	}

@@ -13,6 +13,7 @@ const (
 	staticReplays   = 3
 	screenedReplays = 6
 	searchReplays   = 50
+	pairReplays     = 12 // of two static pools
 )
 
 // The whole futures that a candidate usually runs, at a confidence of 0.9: in its outlook, and to tune a static fleet
@@ -37,6 +38,9 @@ func ExpectedReplays(s strategy.Settings, w *scenario.Workload, e *scenario.Engi
 	} else if s.Tunes() {
 		runs += searchRuns
 	}
+	if s.IsSplit() {
+		runs += runs - outlookRuns // each pool has its search
+	}
 	share := min(1, units.Week/span) // of the trace that a future is as long as
 	whole := ReplayWork(s, w)
 	estimate := share * span / traits.StepSeconds
@@ -51,13 +55,17 @@ func ExpectedReplays(s strategy.Settings, w *scenario.Workload, e *scenario.Engi
 
 // ReplayWork is what one replay takes, in plain requests.
 func ReplayWork(s strategy.Settings, w *scenario.Workload) float64 {
-	return w.Trace.Size() + s.Traits().TickWork*w.Trace.Span
+	return s.RequestWork()*w.Trace.Size() + s.Traits().TickWork*w.Trace.Span
 }
 
 func replaysOnTrace(s strategy.Settings, w *scenario.Workload, e *scenario.Engine) float64 {
 	switch {
 	case !s.Tunes():
 		return 1
+	case s.IsSplit() && s.Traits().Static:
+		return pairReplays
+	case s.IsSplit():
+		return 2 * searchReplays
 	case s.Traits().Static:
 		return staticReplays
 	case evaluate.CanEstimate(s, w, e) && evaluate.FluidPays(s, w.Trace.Span, w.Trace.Size(), false):

@@ -79,6 +79,9 @@ func (g *Group) sizingFor(s strategy.Settings) *sharedSizing {
 	key := sizingKeyOf(s)
 	if g.sizings[key] == nil {
 		replays := float64(staticReplays)
+		if s.IsSplit() {
+			replays = pairReplays
+		}
 		if !s.Traits().Static && replaysOnTrace(s, g.Traffic.Workload, g.Engine.Engine) < searchReplays {
 			replays = 0.01 // it is then seldom needed
 		}

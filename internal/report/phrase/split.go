@@ -71,6 +71,14 @@ func Pools(r *results.Row) string {
 	return strings.Join(c, "; ")
 }
 
+// NotesWithPools is Notes for a ranking that has no other place for the Pools.
+func NotesWithPools(r *results.Row) string {
+	if pools := Pools(r); pools != "" {
+		return Notes(r) + "; " + pools
+	}
+	return Notes(r)
+}
+
 // Hardware names the GPUs of an engine's replica, or of one in each of its pools.
 func Hardware(e *scenario.Engine) string {
 	pools := e.Pools()
