@@ -10,6 +10,8 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
 )
 
@@ -93,7 +95,7 @@ func TestTheBaselineHasOnlyTheCommitmentsThatTheTeamHas(t *testing.T) {
 	}
 }
 
-// On its own, b costs $39,420 and half of the fixed costs, which is more than the API. But a move frees nothing.
+// On its own, b costs $39,420 and the fixed costs, but its move frees neither.
 func TestAMoveToAnAPISavesOnlyWhatTheBudgetNoLongerPays(t *testing.T) {
 	p := budgetFor(t, "workload.a.engines=costly", signedH100s(6, 12), "engine.costly.fixed_costs.operations=50000",
 		"api={ input_price = 1, output_price = 0.5, cached_input_price = 0.2, cached_share = 0.25 }")
@@ -110,18 +112,22 @@ func TestAMoveToAnAPISavesOnlyWhatTheBudgetNoLongerPays(t *testing.T) {
 
 // A surge of 1,000 requests needs several more replicas, or costs little at the API.
 func TestOnlyThePeaksCanGoToAnAPI(t *testing.T) {
-	p := budgetFor(t, `strategy=[{ kind = "static" }]`, "stress={ seeds = 0, growth = [] }", "api.workload.b={ input_price = 0, output_price = 2 }",
+	p := budgetFor(t, `strategy=[{ kind = "static" }]`, "stress={ seeds = 0, growth = [] }",
 		`workload.b.generate={ duration = "10m", rate = 4, spikes_per_day = 144, spike_duration = "20s", spike_factor = 12 }`)
 	b := p.Workloads[1]
+	p.CompareAPI(b, scenario.APIPrice{TokenPrice: fleet.TokenPrice{Output: 2}}, 0)
+	if err := p.sendPeaks(t.Context(), b, Options{Jobs: 2}); err != nil {
+		t.Fatal(err)
+	}
 	peaks, hosted := b.API.Peaks, b.Recommended().Run.MaxReady
 	sent := peaks.Overflowed * float64(b.Requests()) * 6 * 8760 * 100 * 2 / 1e6
 	testkit.Near(t, "the change", peaks.Change.Dollars(), sent-float64(hosted-peaks.Replicas)*3*8760, 1e-6)
-	if peaks.Replicas != 1 || peaks.Change >= 0 || p.Workloads[0].API != nil {
+	if peaks.Replicas != 1 || peaks.Change >= 0 {
 		t.Errorf("got %+v in place of %d replicas", peaks, hosted)
 	}
 }
 
-// The fleets double in size as the traffic does, by month 3. The quota has room for half as much again.
+// The traffic doubles each month, or does not grow.
 func TestTheQuotaRunsOutAsTheFleetsGrow(t *testing.T) {
 	p := budgetFor(t, `strategy=[{ kind = "static" }]`, "stress={ seeds = 0, growth = [] }", "cluster.h100.gpus=5",
 		"forecast={ months = 3, monthly_growth = 1, monthly_growth_range = [0, 1] }")
