@@ -74,6 +74,7 @@ func (d *draft) markProbed(m *Measurements) {
 			d.Provenance.KVCapacity = origin
 		}
 	}
+	d.Provenance.Speculation, d.Constrained = probe.Speculation, probe.Constrained
 	d.Provenance.Drift = units.Round(probe.Drift(), 3)
 	var jitters []float64
 	for _, r := range probe.Runs {

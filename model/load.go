@@ -44,6 +44,9 @@ func read(file *tomlfile.File, err error) (*Profile, error) {
 
 		Provenance: readProvenance(root.Table("provenance")),
 	}
+	constrained := root.Table("constrained")
+	p.Constrained.PerStepMS = constrained.Float("per_step_ms", 0, tomlfile.Between(0, 1e6))
+	p.Constrained.PerSequenceMS = constrained.Float("per_sequence_ms", 0, tomlfile.Between(0, 1e6))
 	phases := root.Table("cold_start")
 	for _, phase := range p.ColdStart.Phases() {
 		*phase.Seconds = phases.Duration(phase.Name, 0, tomlfile.Between(0, units.Week))

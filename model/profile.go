@@ -21,9 +21,15 @@ type Profile struct {
 	Limits    Limits
 	Scheduler Scheduler
 	ColdStart ColdStart
+	// Constrained is zero if it was not measured.
+	Constrained ConstrainedCost
 
 	Provenance Provenance
 }
+
+// ConstrainedCost is what a decode step takes longer for requests whose output must follow a grammar,
+// such as a JSON schema: PerStepMS if it has any, and PerSequenceMS for each.
+type ConstrainedCost struct{ PerStepMS, PerSequenceMS float64 }
 
 // Limits is what a replica can hold.
 type Limits struct {

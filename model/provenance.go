@@ -1,6 +1,10 @@
 package model
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/surgeplan/surgeplan/internal/serving"
+)
 
 // Provenance says where a profile's numbers came from. Whatever is not known is zero.
 type Provenance struct {
@@ -15,12 +19,25 @@ type Provenance struct {
 	Jitter float64
 	// Drift is the standard deviation over the mean of the time that the same requests took, all through a probe.
 	Drift float64
+	// Speculation is the speculative decoding that was on while it was measured. Its gain is in the step's costs.
+	Speculation Speculation
 
 	Range    Range
 	Error    Errors // on points that the fit did not see
 	LoadTool *LoadTool
 	Notes    []string
 	Points   []Point
+}
+
+// Speculation is speculative decoding, as a measurement found it.
+type Speculation struct {
+	Tokens     int     // drafted for each request in each step
+	Acceptance float64 // the chance that a drafted token passes, if those before it did
+}
+
+// MeanLength returns the mean tokens that a step gave a request.
+func (s Speculation) MeanLength() float64 {
+	return serving.Speculation{Tokens: s.Tokens, Acceptance: s.Acceptance}.MeanLength()
 }
 
 // Origin is how a number was obtained.

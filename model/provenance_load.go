@@ -1,6 +1,9 @@
 package model
 
-import "github.com/surgeplan/surgeplan/internal/input/tomlfile"
+import (
+	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/serving"
+)
 
 var quantity = tomlfile.Between(0, 1e15)
 
@@ -60,6 +63,12 @@ func readProvenance(t *tomlfile.Table) (p Provenance) {
 	p.Drift = t.Float("drift", 0, quantity)
 	p.Notes = t.Strings("notes", 1000)
 	p.Starts = t.Floats("start_seconds", 1000, quantity)
+	if speculation := t.Table("speculation"); t.Has("speculation") {
+		speculation.Require("tokens", "3")
+		speculation.Require("acceptance", "0.7")
+		p.Speculation.Tokens = speculation.Int("tokens", 0, tomlfile.Between(1, serving.MaxDraftTokens))
+		p.Speculation.Acceptance = speculation.Float("acceptance", 0, tomlfile.Share)
+	}
 	p.Range = readRange(t.Table("range"))
 	p.Error = readErrors(t.Table("error"))
 	if tool := t.Table("load_tool"); t.Has("load_tool") {

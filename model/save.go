@@ -63,6 +63,11 @@ func (p *Profile) TOML() []byte {
 	if s.Admission == ReservePart {
 		w.line("reserve_tokens = %d\nreserve_ratio = %s", s.ReserveTokens, units.Plain(s.ReserveRatio))
 	}
+	if p.Constrained != (ConstrainedCost{}) {
+		w.line("\n[constrained] # added to a step that decodes requests with a grammar")
+		w.number("per_step_ms", p.Constrained.PerStepMS)
+		w.number("per_sequence_ms", p.Constrained.PerSequenceMS)
+	}
 	w.line("\n[cold_start]")
 	for _, phase := range p.ColdStart.Phases() {
 		if *phase.Seconds > 0 {
@@ -92,6 +97,10 @@ func (w *writer) provenance(p *Provenance) {
 	}
 	w.list("notes", len(p.Notes), func(i int) string { return tomlfile.Quote(p.Notes[i]) })
 	w.list("points", len(p.Points), func(i int) string { return pointText(&p.Points[i]) })
+	if s := p.Speculation; s.Tokens > 0 {
+		w.line("\n[provenance.speculation] # it was on, so its gain is in [step]")
+		w.line("tokens = %d\nacceptance = %s", s.Tokens, units.Plain(s.Acceptance))
+	}
 	if p.Range != (Range{}) {
 		w.line("\n[provenance.range] # of the measurements")
 		for _, f := range p.Range.bounds() {

@@ -27,6 +27,7 @@ type calibrateFlags struct {
 	profile calibrate.Options
 	suite   bool
 	trace   string
+	schema  string
 	traffic traces.Options
 
 	budget, suiteBudget, startLimit float64
@@ -64,6 +65,8 @@ func calibrateCommand() *cobra.Command {
 	flags.BoolVar(&f.suite, "suite", false,
 		"also run six workloads and three Poisson shapes, for a table and a heat map")
 	flags.Var(duration(&f.suiteBudget), "suite-budget", "the time for the suite")
+	flags.StringVar(&f.schema, "json-schema", "",
+		"a file with a JSON schema, to also measure the overhead of constrained decoding in a quarter more time")
 	addProfileFlags(cmd, &f.probe.Setup, &f.profile)
 	flags.StringVar(&f.trace, "trace", "", "the traffic that the profile is for, whose lengths are then probed")
 	addTraceReadingFlags(flags, &f.traffic)
@@ -97,6 +100,11 @@ func (f *calibrateFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	if o.Lengths, err = f.lengths(cmd); err != nil {
 		return err
+	}
+	if f.schema != "" {
+		if o.Schema, err = probe.ReadSchema(f.schema); err != nil {
+			return err
+		}
 	}
 	o.Caps = f.server.caps()
 	o.Budget = units.ToDuration(f.budget)
@@ -137,5 +145,5 @@ func (f *calibrateFlags) run(cmd *cobra.Command, _ []string) error {
 	if len(images) > 0 {
 		defer cmd.PrintErrf("Wrote the heat map beside it, as %s and %s\n", images[0].Name, images[1].Name)
 	}
-	return f.out.save(cmd, made, []string{o.Journal, f.profile.Config, f.trace}, images...)
+	return f.out.save(cmd, made, []string{o.Journal, f.profile.Config, f.trace, f.schema}, images...)
 }

@@ -5,6 +5,7 @@ package serving
 import (
 	"errors"
 	"math"
+	"sort"
 )
 
 // Features is what a replica does beyond its profile.
@@ -39,6 +40,16 @@ func (s Speculation) MeanLength() float64 {
 		length += chance
 	}
 	return length
+}
+
+// AcceptanceFor returns the acceptance at which drafts of some tokens have a mean length.
+// It is 0 or 1 for a length that they cannot have.
+func AcceptanceFor(tokens int, meanLength float64) float64 {
+	const parts = 1 << 30
+	found := sort.Search(parts, func(i int) bool {
+		return Speculation{Tokens: tokens, Acceptance: float64(i) / parts}.MeanLength() >= meanLength
+	})
+	return float64(found) / parts
 }
 
 // Offload is a second tier of prefix cache, as in host memory. Each replica has its own.

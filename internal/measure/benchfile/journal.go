@@ -8,6 +8,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/textfile"
+	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/model"
 )
 
@@ -18,23 +19,27 @@ const (
 
 // Journal is what a probe has saved: JSON Lines, each an Entry.
 type Journal struct {
-	Server   Server
-	Runs     []Run
-	Checks   []Check
-	Starts   []Start
-	Warnings []string
-	Done     bool
+	Server      Server
+	Runs        []Run
+	Checks      []Check
+	Starts      []Start
+	Warnings    []string
+	Speculation model.Speculation
+	Constrained model.ConstrainedCost
+	Done        bool
 }
 
 // Entry holds one of its fields. A later Server replaces an earlier one.
 type Entry struct {
-	Version int     `json:"surgeplan_probe"`
-	Server  *Server `json:"server,omitempty"`
-	Run     *Run    `json:"run,omitempty"`
-	Check   *Check  `json:"check,omitempty"`
-	Start   *Start  `json:"start,omitempty"`
-	Warning string  `json:"warning,omitempty"`
-	Done    bool    `json:"done,omitempty"`
+	Version     int          `json:"surgeplan_probe"`
+	Server      *Server      `json:"server,omitempty"`
+	Run         *Run         `json:"run,omitempty"`
+	Check       *Check       `json:"check,omitempty"`
+	Start       *Start       `json:"start,omitempty"`
+	Speculation *Speculation `json:"speculation,omitempty"`
+	Constrained *Constrained `json:"constrained,omitempty"`
+	Warning     string       `json:"warning,omitempty"`
+	Done        bool         `json:"done,omitempty"`
 }
 
 // Server is what was probed, and the lengths that the probe chose for it.
@@ -92,6 +97,27 @@ type Start struct {
 	Phases     map[string]float64 `json:"phases"`
 }
 
+// Speculation is a model.Speculation that the server showed during the probe.
+type Speculation struct {
+	Tokens     int     `json:"tokens"`
+	Acceptance float64 `json:"acceptance"`
+}
+
+// Constrained is a model.ConstrainedCost that was measured with a JSON schema.
+type Constrained struct {
+	PerStepMS     float64 `json:"per_step_ms"`
+	PerSequenceMS float64 `json:"per_sequence_ms"`
+}
+
+// featuresInRange reports whether a profile could hold the entry's Speculation or Constrained.
+func (e Entry) featuresInRange() bool {
+	if s := e.Speculation; s != nil {
+		return s.Tokens >= 1 && s.Tokens <= serving.MaxDraftTokens && s.Acceptance >= 0 && s.Acceptance <= 1
+	}
+	c := e.Constrained
+	return c == nil || min(c.PerStepMS, c.PerSequenceMS) >= 0 && max(c.PerStepMS, c.PerSequenceMS) <= 1e6
+}
+
 // ColdStart returns the start's phases.
 func (s Start) ColdStart() (c model.ColdStart) {
 	for _, phase := range c.Phases() {
@@ -122,6 +148,10 @@ func (j *Journal) Add(e Entry) {
 		j.Checks = append(j.Checks, Check{Requests: e.Check.Requests, after: len(j.Runs)})
 	case e.Start != nil:
 		j.Starts = append(j.Starts, *e.Start)
+	case e.Speculation != nil:
+		j.Speculation = model.Speculation(*e.Speculation)
+	case e.Constrained != nil:
+		j.Constrained = model.ConstrainedCost(*e.Constrained)
 	case e.Warning != "":
 		j.Warnings = append(j.Warnings, textfile.OneLine(e.Warning))
 	}
@@ -141,7 +171,7 @@ func ReadJournal(path string) (j *Journal, whole int, err error) {
 		case len(bytes.TrimSpace(line)) == 0:
 		case err != nil && i == len(lines)-1 && i > 0:
 			return j, whole, nil
-		case err != nil || e.Version < 1:
+		case err != nil || e.Version < 1 || !e.featuresInRange():
 			return nil, 0, diag.At(path, i+1).Errorf(diag.BadJournal,
 				"this is not a line that a probe wrote; remove it")
 		case e.Version > journalVersion:

@@ -25,6 +25,7 @@ type Info struct {
 	layout.Replica
 	KVGuessed       bool   // its pages leave the KV capacity open
 	Gateway         string // the kind, if its metrics are a gateway's
+	draftTokens     int    // of each step, where the server states it
 	clearsIdleSlots bool
 	metrics         *url.URL
 }
@@ -121,6 +122,7 @@ func (c *Client) readOwnPages(ctx context.Context, card jsonfile.Node) {
 		c.readLlamaProps(n, card)
 	} else if n, ok := try("sglang", "max_total_num_tokens model_path", "server_info", "get_server_info"); ok {
 		c.Version = n.At("version").Text()
+		c.draftTokens = sglangDraftTokens(n)
 		replica := layout.SGLang(n)
 		replica.Limits.KVTokens = cmp.Or(replica.Limits.KVTokens, l.KVTokens)
 		replica.Limits.MaxContext = cmp.Or(l.MaxContext, replica.Limits.MaxContext)

@@ -48,6 +48,7 @@ type tally struct {
 	inFlight atomic.Int64
 	mutex    sync.Mutex
 	shares   []float64
+	drafts   Drafts // that replies and gauges have shown
 }
 
 func (t *tally) add(shown, inFlight int64) {

@@ -93,6 +93,7 @@ func (c *Client) Gauges(ctx context.Context) (Gauges, bool) {
 	for _, names := range gaugeNames {
 		if running, ok := s[names.running]; ok {
 			c.tally.add(int64(running+s[names.waiting]), inFlight)
+			c.sampleAcceptLength(s)
 			kvUsed := max(s.mean(names.kvUsed), s.mean("vllm:gpu_cache_usage_perc")) // its name in older versions
 			return Gauges{Running: int(running), Waiting: int(s[names.waiting]), KVUsed: kvUsed}, true
 		}

@@ -35,6 +35,8 @@ const (
 type Request struct {
 	Turns  []string
 	Output int
+	// Schema, if set, is a JSON schema that the output must follow. The output then ends where the JSON does.
+	Schema json.RawMessage
 }
 
 // Reply is a timed request. Only one without a Failure is a measurement.
@@ -44,6 +46,7 @@ type Reply struct {
 	Cached            *int // nil if the server does not say
 	Gaps              []time.Duration
 	Text              string
+	Drafts            Drafts // only llama.cpp reports them with each reply
 
 	Failure    Failure
 	Detail     string
@@ -62,9 +65,14 @@ type chunk struct {
 		} `json:"delta"`
 		FinishReason string `json:"finish_reason"`
 	} `json:"choices"`
-	Usage  *openai.Usage `json:"usage"`
-	Error  any           `json:"error"`
-	Object string        `json:"object"`
+	Usage   *openai.Usage `json:"usage"`
+	Timings *struct {
+		Predicted float64 `json:"predicted_n"`
+		Drafted   float64 `json:"draft_n"`
+		Accepted  float64 `json:"draft_n_accepted"`
+	} `json:"timings"`
+	Error  any    `json:"error"`
+	Object string `json:"object"`
 }
 
 type stream interface {
@@ -75,8 +83,18 @@ type stream interface {
 func (c *Client) open(ctx context.Context, r Request, x *exchange) (stream, error) {
 	// The model is set as an extra field, since go-openai refuses some by their names.
 	x.fields = map[string]any{"model": c.Name}
-	for _, field := range c.lengthFields {
-		x.fields[field] = map[string]any{"ignore_eos": true, "min_tokens": r.Output}[field]
+	switch {
+	case r.Schema == nil:
+		for _, field := range c.lengthFields {
+			x.fields[field] = map[string]any{"ignore_eos": true, "min_tokens": r.Output}[field]
+		}
+	case !c.Chat && (c.Engine == "llama.cpp" || c.Engine == "sglang"):
+		// Their completions have a field of their own, and llama.cpp's ignore response_format.
+		x.fields["json_schema"] = map[string]any{"llama.cpp": r.Schema, "sglang": string(r.Schema)}[c.Engine]
+	default:
+		x.fields["response_format"] = map[string]any{
+			"type": "json_schema", "json_schema": map[string]any{"name": "answer", "schema": r.Schema},
+		}
 	}
 	var options *openai.StreamOptions
 	if !c.noStreamOptions {
@@ -143,8 +161,10 @@ func (c *Client) Send(parent context.Context, r Request) Reply {
 		fail(StreamError, "its finish_reason is %s", finish)
 	case reply.Output == 0 && !reply.First.IsZero():
 		fail(NoUsage, "tokens cannot be counted from chunks")
-	case reply.First.IsZero() || reply.Output < r.Output && (c.ForcesLength || finish == "length"):
+	case reply.First.IsZero() || reply.Output < r.Output && (c.ForcesLength && r.Schema == nil || finish == "length"):
 		fail(Short, "%d of %d tokens", reply.Output, r.Output)
+	default:
+		c.tally.addDrafts(reply.Drafts)
 	}
 	return reply
 }
@@ -201,6 +221,10 @@ func (r *Reply) readEvent(raw []byte, now time.Time) (piece, finish string) {
 		if u.PromptTokensDetails != nil {
 			r.Cached = &u.PromptTokensDetails.CachedTokens
 		}
+	}
+	if t := c.Timings; t != nil {
+		// The first token comes from the prompt, and each step gives one besides those that it accepts.
+		r.Drafts = Drafts{Steps: max(t.Predicted-1-t.Accepted, 0), Drafted: t.Drafted, Accepted: t.Accepted}
 	}
 	if len(c.Choices) == 0 {
 		return "", ""

@@ -48,6 +48,8 @@ func (p *prober) measureCurves(ctx context.Context) error {
 	if err := p.prepare(ctx); err != nil {
 		return err
 	}
+	draftsBefore := p.CountedDrafts(ctx)
+	p.noteEarlierDrafts(draftsBefore)
 	spent := time.Duration(0)
 	for _, r := range p.journal.Runs {
 		if r.Workload == "" {
@@ -71,6 +73,7 @@ func (p *prober) measureCurves(ctx context.Context) error {
 	p.holdOut(ctx, min(knee, 2*longKnee))
 	if ctx.Err() == nil {
 		p.warnOfDrift()
+		p.recordSpeculation(ctx, draftsBefore)
 	}
 
 	if p.maxClients < p.Concurrency && p.maxClients > 0 {

@@ -12,7 +12,7 @@ const typicalTokenRate = 10_000
 // Steps says what Run would do, and the most seconds that it could take.
 func (o Options) Steps() (steps []string, longest float64) {
 	add := func(format string, args ...any) { steps = append(steps, fmt.Sprintf(format, args...)) }
-	underLoad := o.Budget.Seconds() + o.SuiteBudget.Seconds()
+	underLoad := o.Budget.Seconds() + o.SuiteBudget.Seconds() + o.schemaBudget().Seconds()
 	longest = underLoad
 	startLimit := units.Duration(o.StartLimit.Seconds())
 	if o.Launch != "" {
@@ -29,6 +29,10 @@ func (o Options) Steps() (steps []string, longest float64) {
 		"the knee, five shares of a prefix, and Poisson loads. The server is saturated for part of that time. "+
 		"Up to four prompts have %s tokens, if the context allows.", units.Duration(o.Budget.Seconds()),
 		units.Count(long), units.Count(output), units.Count(chunkedShare*float64(long)))
+	if o.Schema != nil {
+		add("For %s, send short requests with the JSON schema and without it, in turn, up to %d at once.",
+			units.Duration(o.schemaBudget().Seconds()), mostSchemaClients)
+	}
 	if o.SuiteBudget > 0 {
 		add("For %s, run the six workloads with up to 32 clients, and three Poisson shapes.",
 			units.Duration(o.SuiteBudget.Seconds()))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,8 +22,9 @@ import (
 type Options struct {
 	Setup benchfile.Setup // what the user says of the server, which is believed over the server itself
 	Caps
-	Lengths             Lengths       // of the traffic that the profile is for
-	Budget, SuiteBudget time.Duration // the suite is run if its budget is not zero
+	Lengths             Lengths         // of the traffic that the profile is for
+	Budget, SuiteBudget time.Duration   // the suite is run if its budget is not zero
+	Schema              json.RawMessage // if set, the overhead of output that follows this JSON schema is measured
 
 	Launch, Stop string
 	Starts       int
@@ -80,6 +82,9 @@ func Run(ctx context.Context, c *live.Client, o Options) (_ *benchfile.Journal, 
 		return nil, err
 	}
 	p.warnOfHiddenReplicas()
+	if o.Schema != nil {
+		p.measureConstrained(ctx)
+	}
 	if o.SuiteBudget > 0 {
 		p.measureSuite(ctx)
 		_ = p.warnOfFailures() // the curves stand without the suite

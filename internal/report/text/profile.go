@@ -57,6 +57,14 @@ func (p *page) facts(profile *model.Profile) {
 			units.Plural(len(cached), "cached start"),
 			units.Duration(slices.Min(cached)), units.Duration(slices.Max(cached)))
 	}
+	if s := from.Speculation; s.Tokens > 0 {
+		fact("Speculation", "included: drafts of %s, acceptance %.2f, %.2f tokens a step",
+			units.Plural(s.Tokens, "token"), s.Acceptance, s.MeanLength())
+	}
+	if c := profile.Constrained; c != (model.ConstrainedCost{}) {
+		fact("Constrained", "%s ms more for a step, and %s ms for each such request in it",
+			units.Number(c.PerStepMS), units.Number(c.PerSequenceMS))
+	}
 	if r := from.Range; r != (model.Range{}) {
 		fact("Measured at", "batches of %s; %s tokens in and %s out",
 			between(r.Batch), between(r.Input), between(r.Output))
