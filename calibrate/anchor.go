@@ -52,6 +52,10 @@ func (d *draft) anchorDeployment(o Options) (none predict.Deployment, err error)
 		return none, diag.Errorf(diag.BadAnchor, "the anchor's speed is %s, and not measured; "+
 			"give a profile that `surgeplan fit` or `calibrate` wrote", origin)
 	}
+	if a.Provenance.Speculation.Tokens > 0 {
+		return none, diag.Errorf(diag.BadAnchor, "the anchor was measured with speculation, whose gain would pass for "+
+			"the speed of its steps; give a profile that was measured without it")
+	}
 	gpu, knownGPU := predict.FindGPU(a.GPU)
 	sameGPU := predict.GPUName(a.GPU) == d.GPU || knownGPU && gpu.Name == m.GPU.Name
 	if sameGPU {

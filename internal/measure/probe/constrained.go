@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -74,11 +75,7 @@ type overheads struct {
 func (p *prober) measureConstrained(parent context.Context) {
 	ctx, cancel := context.WithTimeout(parent, p.schemaBudget())
 	defer cancel()
-	most := min(mostSchemaClients, p.maxClients)
-	if slots := p.journal.Server.MaxSequences; slots > 0 {
-		most = min(most, slots)
-	}
-	levels := []*overheads{{clients: 1}, {clients: max(most, 1)}}
+	levels := []*overheads{{clients: 1}, {clients: p.schemaClients()}}
 	err := p.timePair(ctx, &overheads{clients: 1}) // not counted, since it compiles the grammar
 	for i := 0; err == nil; i++ {
 		err = p.timePair(ctx, levels[i%2])
@@ -101,11 +98,30 @@ func (p *prober) measureConstrained(parent context.Context) {
 	}
 }
 
+func (p *prober) schemaOutput() int {
+	return max(min(p.journal.Server.Output, mostSchemaOutput), 2*leastSchemaOutput)
+}
+
+// schemaClients returns the largest batch that the curves tried and that leaves time for enough pairs, and to spare.
+func (p *prober) schemaClients() int {
+	const batchesInBudget = 6 * leastPairs
+	s := p.journal.Server
+	limit := min(mostSchemaClients, p.maxClients, cmp.Or(s.MaxSequences, mostSchemaClients))
+	most := min(2, max(limit, 1))
+	for _, r := range p.fitted() {
+		takes := units.ToDuration(r.Point().EndToEndMS(float64(p.schemaOutput())) / 1000)
+		if r.Concurrency <= limit && batchesInBudget*takes <= p.schemaBudget() {
+			most = max(most, r.Concurrency)
+		}
+	}
+	return most
+}
+
 // fitOverhead returns the line through two batches' overheads, with neither of its parts below zero.
 func fitOverhead(alone, batch *overheads) benchfile.Constrained {
 	one, many, size := max(median(alone.ms), 0), max(median(batch.ms), 0), median(batch.batches)
 	each := 0.0
-	if size >= 2 {
+	if size >= 1.5 {
 		each = min(max((many-one)/(size-1), 0), many/size)
 	}
 	perStep := max(many-each*size, 0)
@@ -121,7 +137,7 @@ func median(values []float64) float64 {
 func (p *prober) timePair(ctx context.Context, o *overheads) error {
 	requests := make([]live.Request, o.clients)
 	for i := range requests {
-		requests[i] = live.Request{Output: max(min(p.journal.Server.Output, mostSchemaOutput), 2*leastSchemaOutput), Schema: p.Schema}
+		requests[i] = live.Request{Output: p.schemaOutput(), Schema: p.Schema}
 	}
 	constrained, err := p.sendTogether(ctx, requests)
 	if err != nil {

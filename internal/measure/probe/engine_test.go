@@ -16,6 +16,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/measure/live"
+	"github.com/surgeplan/surgeplan/model"
 )
 
 // engine is a batching server that takes each step in turn. It runs on synctest's clock, over pipes,
@@ -23,7 +24,11 @@ import (
 type engine struct {
 	budget, context int
 	slowness        func(since time.Duration) float64
+	metrics         func(steps int) string // optional; steps are counted once for each request
+	// With a grammar cost, a request with a response_format gets JSON. Without one it is ignored.
+	grammar model.ConstrainedCost
 
+	steps    int
 	mutex    sync.Mutex
 	requests []*sequence // in order of arrival; the first few are running
 	wake     chan struct{}
@@ -35,6 +40,7 @@ const engineSlots = 8
 
 type sequence struct {
 	input, output, prefilled, emitted int
+	constrained                       bool
 	tokens                            chan struct{}
 }
 
@@ -92,6 +98,7 @@ func (e *engine) run() {
 		for _, s := range batch {
 			if s.prefilled == s.input {
 				s.emitted++
+				e.steps++
 				s.tokens <- struct{}{}
 			}
 		}
@@ -102,11 +109,14 @@ func (e *engine) run() {
 
 // plan prefills what the budget allows, and returns the step's milliseconds.
 func (e *engine) plan(batch []*sequence) float64 {
-	ms, left := 3.0, e.budget
+	ms, left, perStep := 3.0, e.budget, e.grammar.PerStepMS
 	prompt := func(tokens int) float64 { return 0.03*float64(tokens) + 0.0025*math.Pow(float64(tokens), 1.7) }
 	for _, s := range batch { // those that decode came first
 		if s.prefilled == s.input {
 			ms += 1 + 0.002*float64(s.input+s.emitted)
+			if s.constrained {
+				ms, perStep = ms+perStep+e.grammar.PerSequenceMS, 0
+			}
 			left--
 			continue
 		}
@@ -124,6 +134,12 @@ func (e *engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"data": [{"id": "m", "owned_by": "vllm", "max_model_len": %d}]}`, e.context)
 	case "/v1/completions":
 		e.complete(w, r)
+	case "/metrics":
+		e.mutex.Lock()
+		defer e.mutex.Unlock()
+		if e.metrics != nil {
+			_, _ = fmt.Fprint(w, e.metrics(e.steps))
+		}
 	default:
 		http.NotFound(w, r)
 	}
@@ -133,9 +149,11 @@ func (e *engine) complete(w http.ResponseWriter, r *http.Request) {
 	var q struct {
 		Prompt    string
 		MaxTokens int `json:"max_tokens"`
+		Format    any `json:"response_format"`
 	}
 	err := json.NewDecoder(r.Body).Decode(&q)
 	s := &sequence{input: len(strings.Fields(q.Prompt)), output: q.MaxTokens, tokens: make(chan struct{}, q.MaxTokens)}
+	s.constrained = q.Format != nil && e.grammar != model.ConstrainedCost{}
 	if err != nil || s.input+s.output > e.context {
 		http.Error(w, "too long", http.StatusBadRequest)
 		return
@@ -150,7 +168,7 @@ func (e *engine) complete(w http.ResponseWriter, r *http.Request) {
 	}
 	for range s.output {
 		<-s.tokens
-		_, _ = fmt.Fprint(w, `data: {"choices": [{"text": " a"}]}`+"\n\n")
+		_, _ = fmt.Fprintf(w, `data: {"choices": [{"text": %q}]}`+"\n\n", map[bool]string{false: " a", true: "["}[s.constrained])
 		_ = http.NewResponseController(w).Flush()
 	}
 	_, _ = fmt.Fprintf(w, `data: {"choices": [{"finish_reason": "length"}], `+
