@@ -83,7 +83,8 @@ func (d *draft) markProbed(m *Measurements) {
 		}
 	}
 	slices.Sort(jitters)
-	if len(jitters) > 0 {
+	// With speculation tokens come in bursts, so the usual gap between chunks is next to nothing.
+	if len(jitters) > 0 && probe.Speculation.Tokens == 0 {
 		d.Provenance.Jitter = units.Round(jitters[len(jitters)/2], 3)
 	}
 }

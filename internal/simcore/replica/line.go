@@ -226,7 +226,9 @@ func (r *Replica) admitFromLine(budget int) *sequence {
 			r.countAdmission(s, cached)
 			r.startLoad(s, cached)
 		default:
-			r.occupy(s, cached)
+			r.used += r.held(s, s.prompt()+1) - s.shared + r.cache.Pin(s.Walk())
+			r.start(s, cached)
+			r.countAdmission(s, cached)
 			return s
 		}
 	}
@@ -235,15 +237,15 @@ func (r *Replica) admitFromLine(budget int) *sequence {
 
 // mayEnter reports whether there is budget for a request's uncached tokens, and memory for all but those it shares.
 func (r *Replica) mayEnter(s *sequence, uncached, shared, budget int) bool {
-	need := r.held(s, s.prompt()+1) - shared
+	free := r.capacity - r.used - r.held(s, s.prompt()+1) + shared
 	switch {
 	case !s.awaitsPrompt():
-		return !r.overBudget(uncached, budget) && r.fits(s, need)
+		return !r.overBudget(uncached, budget) && r.fits(s, free)
 	case r.pushes():
 		others := r.active() + r.parked.Len()
-		return others == 0 || r.capacity-r.used-need >= r.features.Transfer.ReserveTokens*(others+1)
+		return others == 0 || free >= r.features.Transfer.ReserveTokens*(others+1)
 	}
-	return r.fits(s, need)
+	return r.fits(s, free)
 }
 
 // outsideBatch yields the requests that are in line or parked.

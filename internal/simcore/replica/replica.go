@@ -208,7 +208,7 @@ func (r *Replica) Emitted(now float64) int64 {
 	if r.run.steps < 2 {
 		return r.emitted
 	}
-	return r.emitted + int64(r.run.batch*r.gained(r.stepsBefore(now)))
+	return r.emitted + int64(r.run.batch*r.gained(r.run.stepsBefore(now)))
 }
 
 // Submit hands over a request at a time that is not past Next.
@@ -220,16 +220,15 @@ func (r *Replica) SubmitTagged(request *request.Request, tag any, now float64) {
 }
 
 func (r *Replica) submit(request *request.Request, tag any, part role, now float64) Ticket {
-	s := r.spare
-	if s == nil {
-		s = new(sequence)
+	if r.spare == nil {
+		r.addSpares()
 	}
+	s := r.spare
 	r.spare = s.next
 	// On the hot path fields are set one by one, since a large literal is built apart and then copied.
 	*s = sequence{}
-	s.At, s.Blocks, s.Session = request.At, request.Blocks, request.Session
+	s.Request = *request
 	s.Input, s.Output = max(request.Input, 1), max(request.Output, 1)
-	s.Priority, s.Adapter, s.Class, s.Constrained = request.Priority, request.Adapter, request.Class, request.Constrained
 	s.Tag = tag
 	s.deadline = s.At + r.timeout
 	if part != whole {
@@ -261,25 +260,20 @@ func (r *Replica) submit(request *request.Request, tag any, part role, now float
 	return Ticket{}
 }
 
-// CutRun ends the current run of decode steps at the first boundary from a time on.
-func (r *Replica) CutRun(at float64) {
-	switch {
-	case r.run.steps < 2 || at >= r.next:
-	case r.drafts == nil:
-		r.run.steps, r.next = r.run.stepsUntil(at)
-	default:
-		r.run.steps, r.next = r.drafts.stepsUntil(&r.run, at)
+// addSpares allocates several sequences at once, which saves the garbage collector work under a long queue.
+func (r *Replica) addSpares() {
+	const most = 256
+	spares := make([]sequence, min(1+r.load/2, most))
+	for i := range spares {
+		spares[i].next, r.spare = r.spare, &spares[i]
 	}
 }
 
-// stepsBefore returns how many steps of the current run have ended before a time.
-func (r *Replica) stepsBefore(at float64) (steps int) {
-	if r.drafts == nil {
-		steps, _ = r.run.stepsUntil(at)
-	} else {
-		steps, _ = r.drafts.stepsUntil(&r.run, at)
+// CutRun ends the current run of decode steps at the first boundary from a time on.
+func (r *Replica) CutRun(at float64) {
+	if r.run.steps > 1 && at < r.next {
+		r.run.steps, r.next = r.run.stepsUntil(at)
 	}
-	return steps - 1
 }
 
 // gained returns the tokens that each running request gains in the first steps of the current run.
@@ -327,7 +321,7 @@ func (r *Replica) Finish() {
 	if len(r.prefilled) > 0 {
 		r.finishPrefills(now)
 	}
-	if r.partial != nil || r.waiting.head != nil {
+	if first := r.waiting.head; r.partial != nil || first != nil && first.deadline <= now+Epsilon {
 		r.dropExpired(now)
 	}
 	r.run = decodeRun{}
@@ -428,13 +422,14 @@ func (r *Replica) complete(s *sequence, now float64) {
 	delay := r.cost.perRequest + r.cost.perRequestToken*float64(s.Input)
 	s.First, s.Last = s.First+delay, now+delay
 	r.release(s, s.Input+s.Output, s.Input+s.Output)
+	s.serial = 0 // which voids its ticket
 	r.end(s, Completed)
 }
 
 // Kill ends every request at a time that is not past Next. The replica takes no more.
 func (r *Replica) Kill(now float64) {
 	if r.run.steps > 1 {
-		r.run.steps = r.stepsBefore(now)
+		r.run.steps = r.run.stepsBefore(now)
 		each := r.run.steps
 		if r.drafts != nil {
 			each = r.finishDrafts()
@@ -473,14 +468,13 @@ func (r *Replica) abandon(s *sequence, status Status) {
 	if s.role != decodeHalf {
 		s.Prefilled = max(0, min(s.computed, s.Input)-s.Cached)
 	}
-	s.Emitted = s.emitted
+	s.Emitted, s.serial = s.emitted, 0
 	r.end(s, status)
 }
 
 func (r *Replica) end(s *sequence, status Status) {
 	r.load--
 	s.Status = status
-	s.serial = 0 // which voids its ticket
 	r.done(&s.Outcome)
 	s.next, r.spare = r.spare, s
 }

@@ -22,22 +22,21 @@ func (r *Replica) Plan() {
 func (r *Replica) hasRoom() bool { return r.used+len(r.running)*r.stride <= r.capacity }
 
 func (r *Replica) planStep(now float64) (preempted bool) {
-	var work prefill
+	run, work := &r.run, &r.run.prefill
 	if r.rules.PrefillFirst {
-		work = r.prefill(r.budget, true)
+		r.prefill(r.budget, true)
 	}
 	if work.empty() {
 		preempted = r.makeRoom()
 		r.run.batch, r.run.context = len(r.running), r.context
 		if !r.rules.PrefillFirst {
-			work = r.prefill(r.budget-r.run.batch*r.stride, !preempted)
+			r.prefill(r.budget-r.run.batch*r.stride, !preempted)
 		}
 	}
 	switch {
 	case !work.empty():
-		run := &r.run
-		run.steps, run.start, run.prefill = 1, now, work
-		run.first = r.cost.withPrefill(run.batch, run.context, work)
+		run.steps, run.start = 1, now
+		run.first = r.cost.withPrefill(r.cost.decode(run.batch+work.received, run.context+work.receivedContext), work)
 		if r.addsCost {
 			r.addCost(run)
 		}
@@ -84,6 +83,7 @@ func (r *Replica) startRun(now float64, preempted bool) {
 	if r.drafts == nil {
 		r.next = run.end(steps)
 	} else {
+		run.drafts = r.drafts
 		run.steps = r.drafts.stepsFor(steps) // they were counted at one token each
 		r.next = r.drafts.end(run, run.steps)
 	}
@@ -93,7 +93,8 @@ func (r *Replica) startRun(now float64, preempted bool) {
 }
 
 // prefill spends a step's token budget on prompts, first come first served.
-func (r *Replica) prefill(budget int, admit bool) (work prefill) {
+func (r *Replica) prefill(budget int, admit bool) {
+	work := &r.run.prefill
 	for budget > 0 {
 		s := r.partial
 		switch {
@@ -126,7 +127,6 @@ func (r *Replica) prefill(budget int, admit bool) (work prefill) {
 			r.prefilled = append(r.prefilled, s)
 		}
 	}
-	return work
 }
 
 // admit takes in the first request that waits, if there is a slot, memory and budget for it.
@@ -143,7 +143,8 @@ func (r *Replica) admit(budget int) *sequence {
 		cached, shared = r.match(s)
 		cached = min(cached, s.prompt()-1) // the last token is always computed, to give the next
 	}
-	if r.overBudget(s.prompt()-cached, budget) || !r.fits(s, r.held(s, s.prompt()+1)-shared) {
+	held := r.held(s, s.prompt()+1)
+	if r.overBudget(s.prompt()-cached, budget) || !r.fits(s, r.capacity-r.used-held+shared) {
 		return nil
 	}
 	if s == r.preempted {
@@ -151,18 +152,13 @@ func (r *Replica) admit(budget int) *sequence {
 	} else {
 		r.waiting.pop()
 	}
-	r.occupy(s, cached)
-	return s
-}
-
-// occupy gives a request its memory and a slot.
-func (r *Replica) occupy(s *sequence, cached int) {
-	r.used += r.held(s, s.prompt()+1) - s.shared
+	r.used += held - s.shared
 	if len(s.Blocks) > 0 {
 		r.used += r.cache.Pin(s.Walk())
 	}
 	r.start(s, cached)
 	r.countAdmission(s, cached)
+	return s
 }
 
 // active is the slots in use while prompts are being admitted.
@@ -203,12 +199,13 @@ func (r *Replica) held(s *sequence, length int) int {
 	return s.Input + s.Output + s.extra
 }
 
-// fits applies the engine's admission rule to a request that needs the given tokens now.
-func (r *Replica) fits(s *sequence, need int) bool {
-	free := r.capacity - r.used - need
-	if r.rules.Admission != model.ReservePart {
-		return free >= 0
-	}
+// fits applies the engine's admission rule to a request that would leave some tokens free.
+func (r *Replica) fits(s *sequence, free int) bool {
+	return free >= 0 && (r.rules.Admission != model.ReservePart || r.leavesReserve(s, free))
+}
+
+// leavesReserve reports whether some free tokens cover a part of the outputs to come, with a new request's.
+func (r *Replica) leavesReserve(s *sequence, free int) bool {
 	limit, ratio := r.rules.ReserveTokens, r.rules.ReserveRatio
 	left := float64(free - min(s.Output-s.emitted-1, limit))
 	if left < 0 || left >= ratio*float64(limit*(len(r.running)+len(r.prefilled))) {
@@ -232,18 +229,22 @@ func (r *Replica) makeRoom() (preempted bool) {
 	}
 	for !r.hasRoom() {
 		preempted = true
-		r.preemptions++
-		switch s := r.stopVictim(); {
-		case r.line != nil:
-			r.rejoin(s)
-		case s.emitted == 0:
-			r.waiting.pushFront(s) // its client may still time out
-		default:
-			s.next, r.preempted = r.preempted, s
-		}
+		r.preempt()
 	}
 	r.used += len(r.running) * r.stride
 	return preempted
+}
+
+func (r *Replica) preempt() {
+	r.preemptions++
+	switch s := r.stopVictim(); {
+	case r.line != nil:
+		r.rejoin(s)
+	case s.emitted == 0:
+		r.waiting.pushFront(s) // its client may still time out
+	default:
+		s.next, r.preempted = r.preempted, s
+	}
 }
 
 // stopVictim takes out the request admitted last, or under priorities the one that would be served last.

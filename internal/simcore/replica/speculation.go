@@ -96,7 +96,7 @@ func (d *drafts) end(run *decodeRun, steps int) float64 {
 
 // stepsUntil is decodeRun.stepsUntil, likewise.
 func (d *drafts) stepsUntil(run *decodeRun, at float64) (steps int, boundary float64) {
-	steps = 1 + sort.Search(run.steps-1, func(i int) bool { return d.end(run, i+1) >= at-Epsilon })
+	steps = 1 + sort.Search(run.steps-1, func(i int) bool { return d.end(run, i+1) >= at })
 	return steps, d.end(run, steps)
 }
 

@@ -38,12 +38,12 @@ func (c *stepCost) decode(batch, context int) float64 {
 	return seconds
 }
 
-func (c *stepCost) withPrefill(batch, context int, work prefill) float64 {
-	seconds := c.decode(batch+work.received, context+work.receivedContext)
+// withPrefill returns the time of a step, given that of its decoding.
+func (c *stepCost) withPrefill(decode float64, work *prefill) float64 {
 	if work.tokens == 0 {
-		return seconds
+		return decode
 	}
-	return seconds + c.perPrefillStep + c.perPrefill*float64(work.tokens) + c.perContext*work.context
+	return decode + c.perPrefillStep + c.perPrefill*float64(work.tokens) + c.perContext*work.context
 }
 
 // prefill is the prompt work of one step.
@@ -67,6 +67,7 @@ type decodeRun struct {
 	steps, batch, context int
 	start, first, rise    float64
 	prefill               prefill // if it has any, the run is one step
+	drafts                *drafts // if its steps are several and speculate
 }
 
 func (d *decodeRun) end(steps int) float64 {
@@ -77,6 +78,9 @@ func (d *decodeRun) end(steps int) float64 {
 // stepsUntil returns how many steps reach the first boundary from a time on, and the time of that boundary.
 func (d *decodeRun) stepsUntil(at float64) (steps int, boundary float64) {
 	at -= Epsilon
+	if d.drafts != nil {
+		return d.drafts.stepsUntil(d, at)
+	}
 	wait, b := at-d.start, d.first-d.rise/2
 	if wait <= 0 {
 		steps = min(d.steps, 1)
@@ -95,4 +99,10 @@ func (d *decodeRun) stepsUntil(at float64) (steps int, boundary float64) {
 		steps++
 	}
 	return steps, boundary
+}
+
+// stepsBefore returns how many steps have ended before a time.
+func (d *decodeRun) stepsBefore(at float64) int {
+	steps, _ := d.stepsUntil(at)
+	return steps - 1
 }

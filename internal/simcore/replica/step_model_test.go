@@ -17,7 +17,7 @@ func TestStepCostIsTheModelsFormula(t *testing.T) {
 		var prompt prefill
 		prompt.add(0, 40)
 		cost := newStepCost(&p.Step)
-		got := 1000 * cost.withPrefill(6, 500, prompt)
+		got := 1000 * cost.withPrefill(cost.decode(6, 500), &prompt)
 		if want := p.Step.DecodeMS(6, 500) + p.PromptMS(40); math.Abs(got-want) > 1e-9 {
 			t.Errorf("%s: a step takes %v ms, want %v", term.Name, got, want)
 		}
