@@ -134,6 +134,9 @@ func (r *reader) readOffload(parent *tomlfile.Table, e *scenario.Engine) (settle
 // readConstrained lays an engine's overhead for constrained decoding over its profile's.
 func (r *reader) readConstrained(parent *tomlfile.Table, e *scenario.Engine) (settle func()) {
 	const key, unset = "constrained", -1
+	if parent.Has(key) && !parent.IsTable(key) {
+		parent.Fail(key, `is an overhead here, such as { per_step = "1ms" }; the share of the requests goes on the workload`)
+	}
 	t := parent.Table(key)
 	perStep, perSequence := t.Duration("per_step", unset, upToAMinute), t.Duration("per_sequence", unset, upToAMinute)
 	return func() {

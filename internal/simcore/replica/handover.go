@@ -53,10 +53,10 @@ func (r *Replica) SubmitDecode(request *request.Request, tag any, now float64) T
 }
 
 func (r *Replica) assign(s *sequence, part role) {
-	s.role = part
+	s.standing = standing{role: part}
 	if part == prefillHalf {
 		s.Output = 1
-	} else if r.pushes() {
+	} else if part == decodeHalf && r.pushes() {
 		s.Blocks = nil // whole prompts are sent
 	}
 }

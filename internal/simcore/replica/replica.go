@@ -58,6 +58,15 @@ type sequence struct {
 	standing // only on a replica that has a line
 }
 
+// reset makes a spare sequence a new request's. On the hot path this is faster than clearing it whole.
+func (s *sequence) reset(r *request.Request) {
+	s.Request = *r
+	s.Input, s.Output = max(r.Input, 1), max(r.Output, 1)
+	s.First, s.Last, s.Admitted, s.AdmittedAt = 0, 0, false, 0
+	s.Cached, s.Prefilled, s.Emitted = 0, 0, 0
+	s.emitted, s.computed, s.shared = 0, 0, 0
+}
+
 // prompt is what must be prefilled: after a preemption, that includes the output so far.
 func (s *sequence) prompt() int { return s.Input + s.emitted }
 
@@ -225,13 +234,9 @@ func (r *Replica) submit(request *request.Request, tag any, part role, now float
 	}
 	s := r.spare
 	r.spare = s.next
-	// On the hot path fields are set one by one, since a large literal is built apart and then copied.
-	*s = sequence{}
-	s.Request = *request
-	s.Input, s.Output = max(request.Input, 1), max(request.Output, 1)
-	s.Tag = tag
-	s.deadline = s.At + r.timeout
-	if part != whole {
+	s.reset(request)
+	s.Tag, s.deadline = tag, s.At+r.timeout
+	if r.line != nil {
 		r.assign(s, part)
 	}
 	r.load++
