@@ -44,7 +44,7 @@ func (r *Row) settingWarnings() (pitfalls, caveats diag.List) {
 	given.Min = r.Settings.Min
 	env := strategy.Env{
 		Run: w.Run(), Undated: w.Start.IsZero(), Generated: w.Trace.Format == "generated",
-		Profile: r.Engine.Profile, ColdStart: r.ColdStart, Role: r.Role,
+		Profile: r.Engine.BoundingProfile(), ColdStart: r.ColdStart, Role: r.Role,
 	}
 	return given.Pitfalls(env), given.Caveats(env)
 }

@@ -6,6 +6,9 @@ import "github.com/surgeplan/surgeplan/internal/serving"
 func (e *Engine) FeaturesFor(w *Workload) serving.Features {
 	f := e.Features
 	f.Priority = w.HasPriorities() && !e.FirstCome
+	if !w.HasConstrained() {
+		f.Constrained = serving.Constrained{}
+	}
 	if !w.HasAdapters() {
 		f.LoRA = serving.LoRA{}
 	}

@@ -40,7 +40,7 @@ func TestEachDialectIsRecognisedAndSpoken(t *testing.T) {
 			if c.Engine != dialect || c.Version != want.version || c.Limits.KVTokens != want.kvTokens || c.Chat != (want.chat || api == "chat") || c.ForcesLength != want.forces {
 				t.Errorf("%s: got %+v and %+v", dialect, c.Info, c.Dialect)
 			}
-			r := c.Send(t.Context(), Request{[]string{c.Prompt("", 300)}, 20})
+			r := c.Send(t.Context(), Request{Turns: []string{c.Prompt("", 300)}, Output: 20})
 			// A role is not a token, so the first cannot come before the prompt is done.
 			if r.Failure != "" || r.Input != 300 || r.Output != map[bool]int{true: 20, false: 9}[want.forces] || r.TTFT() < 30*time.Millisecond {
 				t.Errorf("%s over %q: got %+v", dialect, api, r)
@@ -57,7 +57,7 @@ func TestFailuresAreNamed(t *testing.T) {
 		engine := &fake.Engine{Dialect: "vllm", Slots: 1, Fault: func(int, int) string { return failure }}
 		c := connect(t, engine, Server{Key: "sk-secret", Headers: http.Header{"X-Token": {"other-secret"}}})
 		c.Dialect = c.dialects()[0]
-		r := c.Send(t.Context(), Request{[]string{"ab"}, 8})
+		r := c.Send(t.Context(), Request{Turns: []string{"ab"}, Output: 8})
 		if r.Failure != want || strings.Contains(r.Detail, "secret") || want == StreamError && !strings.Contains(r.Detail, "out of memory") ||
 			want == Busy && r.RetryAfter != 300*time.Millisecond {
 			t.Errorf("%s: got %+v", failure, r)
@@ -79,7 +79,7 @@ func TestRecordedReplies(t *testing.T) {
 			w.WriteHeader(testkit.Must(strconv.Atoi(reply[:3])))
 			testkit.Must(io.WriteString(w, body))
 		}), Server{})
-		if r := c.Send(t.Context(), Request{[]string{"ab"}, 4}); r.Failure != want || want == "" && (r.Output < 4 || r.Input == 0) {
+		if r := c.Send(t.Context(), Request{Turns: []string{"ab"}, Output: 4}); r.Failure != want || want == "" && (r.Output < 4 || r.Input == 0) {
 			t.Errorf("%s: got %+v", file, r)
 		}
 	}
@@ -90,7 +90,7 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	elsewhere := httptest.NewServer(other)
 	defer elsewhere.Close()
 	c := connect(t, http.RedirectHandler(elsewhere.URL+"/v1/completions", http.StatusTemporaryRedirect), Server{Key: "sk-secret"})
-	r := c.Send(t.Context(), Request{[]string{"ab"}, 4})
+	r := c.Send(t.Context(), Request{Turns: []string{"ab"}, Output: 4})
 	if count, _, _, _ := other.Seen(); count > 0 || r.Failure != Refused || c.Detect(t.Context(), "") == nil {
 		t.Errorf("the other server saw %d requests; the reply is %+v", count, r)
 	}

@@ -150,7 +150,7 @@ func TestARealLlamaServersCacheIsItsContextSize(t *testing.T) {
 			if c.KVGuessed {
 				c.Overfill(t.Context())
 			}
-			if r := c.Send(t.Context(), Request{[]string{"ab"}, 2}); c.KVGuessed || c.Limits.KVTokens != 1024 || r.Failure != "" {
+			if r := c.Send(t.Context(), Request{Turns: []string{"ab"}, Output: 2}); c.KVGuessed || c.Limits.KVTokens != 1024 || r.Failure != "" {
 				t.Errorf("got %+v, and then the reply %+v", c.Info, r)
 			}
 		})

@@ -80,6 +80,7 @@ func (r *reader) readPool(t *tomlfile.Table, role simcore.Role, prices map[strin
 	e := &scenario.Engine{Name: Stem(written)}
 	changeColdStart := readColdStart(t)
 	e.Build = t.Duration("build", 0, upToAWeek)
+	r.readServing(t, e)
 	r.readLoRA(t, e)
 	r.readSchedulingPolicy(t, e)
 	follows := t.Bool("follow_manifest", true)

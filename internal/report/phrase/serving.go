@@ -1,0 +1,22 @@
+package phrase
+
+import (
+	"github.com/surgeplan/surgeplan/internal/results"
+	"github.com/surgeplan/surgeplan/internal/units"
+)
+
+// addServing tells what a row's speculation, offload and constrained decoding did.
+func (c *clauses) addServing(r *results.Row) {
+	if s := r.Speculated(); s != nil {
+		c.add(s.InProfile, "speculation in the profile, at %.2f tokens a step", s.TokensPerStep)
+		c.add(!s.InProfile && s.TokensPerStep.Known(), "speculation gave %.2f tokens a step", s.TokensPerStep)
+	}
+	if o := r.Offloaded(); o != nil {
+		c.add(o.Loads > 0, "%s of the input loaded from offload", units.Share(float64(o.Share)))
+		c.add(o.Loads == 0, "nothing loaded from offload")
+	}
+	if o := r.Constrained(); o != nil {
+		c.add(true, "constrained steps take %s ms more and %s ms a request",
+			units.Number(o.PerStepMS), units.Number(o.PerSequenceMS))
+	}
+}
