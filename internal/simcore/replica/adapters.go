@@ -49,7 +49,7 @@ func (a *adapters) full() bool { return a.active == a.slots }
 
 func (a *adapters) of(s *sequence) *adapter {
 	for int(s.Adapter) >= len(a.all) {
-		a.all = append(a.all, &adapter{skipped: ranking{kind: byTurnInLane}})
+		a.all = append(a.all, &adapter{skipped: ranking{kind: inAdapter}})
 	}
 	return a.all[s.Adapter]
 }

@@ -1,7 +1,5 @@
 package replica
 
-import "container/heap"
-
 // queue is first in, first out, linked through its sequences.
 type queue struct{ head, tail *sequence }
 
@@ -91,7 +89,7 @@ func (h *finishHeap) latest() (index int) {
 func (h *finishHeap) lowest() (index int) {
 	all := *h
 	for i := range all {
-		if all[index].sequence.before(all[i].sequence) {
+		if all[index].sequence.turn.before(all[i].sequence.turn) {
 			index = i
 		}
 	}
@@ -112,56 +110,4 @@ func (q *queue) remove(s *sequence) {
 	if q.tail == s {
 		q.tail = before
 	}
-}
-
-// ranking is a heap of sequences from which any can be removed. A sequence may be in one of each kind at once.
-type ranking struct {
-	all  []*sequence
-	kind rankingKind
-}
-
-type rankingKind uint8
-
-const (
-	byTurn       rankingKind = iota // in the order of service
-	byTurnInLane                    // the same, among those of one adapter
-	byDeadline
-	rankingKinds
-)
-
-func (h *ranking) add(s *sequence)    { heap.Push(h, s) }
-func (h *ranking) remove(s *sequence) { heap.Remove(h, int(s.places[h.kind])) }
-
-// first returns nil if there is none.
-func (h *ranking) first() *sequence {
-	if len(h.all) == 0 {
-		return nil
-	}
-	return h.all[0]
-}
-
-func (h *ranking) Len() int { return len(h.all) }
-
-func (h *ranking) Less(i, j int) bool {
-	if h.kind == byDeadline {
-		return h.all[i].deadline < h.all[j].deadline
-	}
-	return h.all[i].before(h.all[j])
-}
-
-func (h *ranking) Swap(i, j int) {
-	h.all[i], h.all[j] = h.all[j], h.all[i]
-	h.all[i].places[h.kind], h.all[j].places[h.kind] = int32(i), int32(j)
-}
-
-func (h *ranking) Push(x any) {
-	s := x.(*sequence)
-	s.places[h.kind] = int32(len(h.all))
-	h.all = append(h.all, s)
-}
-
-func (h *ranking) Pop() any {
-	last := h.all[len(h.all)-1]
-	h.all = h.all[:len(h.all)-1]
-	return last
 }

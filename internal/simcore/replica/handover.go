@@ -65,14 +65,14 @@ func (r *Replica) assign(s *sequence, part role) {
 func (r *Replica) Pinned() int { return r.pinned }
 
 // Reserved returns the requests that have memory, and wait for their KV cache or for a slot. No timeout ends them.
-func (r *Replica) Reserved() int { return r.parked.Len() - r.pinned }
+func (r *Replica) Reserved() int { return r.parked.count - r.pinned }
 
 func (r *Replica) pin(s *sequence) {
 	if s.holdsAdapter {
 		r.adapters.drop(s)
 	}
 	s.stage = pinned
-	r.parked.add(s)
+	r.parked.add(s, rank{})
 	r.pinned++
 	if !s.cancelled {
 		r.Handover.Prefilled(Ticket{sequence: s, serial: s.serial}, &s.Outcome, s.Input-s.earlier)

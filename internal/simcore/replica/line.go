@@ -4,10 +4,9 @@ import "math"
 
 // standing is where a sequence stands on a replica that has a line.
 type standing struct {
-	serial int // counts submissions, from 1
-	turn   int // within a level, the lowest is served first
-	level  int32
-	places [rankingKinds]int32
+	serial int  // counts submissions, from 1
+	turn   rank // in line
+	places [rankingKinds]place
 
 	reservedBlocks, reservedTokens int // the start of its prompt that it pins while it is parked
 	loadedAt                       float64
@@ -32,14 +31,6 @@ const (
 	pinned         // prefilled, until another replica has read it
 )
 
-// before reports whether s is served before other.
-func (s *sequence) before(other *sequence) bool {
-	if s.level != other.level {
-		return s.level > other.level
-	}
-	return s.turn < other.turn
-}
-
 // line is the requests that wait for memory. Any may leave it, and those whose adapters have no slot keep their places.
 // No operation looks at every request, since an overloaded replica has thousands.
 type line struct {
@@ -52,13 +43,13 @@ type line struct {
 	asleep bool
 }
 
-func newLine(a *adapters) *line { return &line{deadlines: ranking{kind: byDeadline}, adapters: a} }
+func newLine(a *adapters) *line { return &line{deadlines: ranking{kind: inDeadlines}, adapters: a} }
 
 func (l *line) add(s *sequence) {
 	s.stage = queued
-	l.queued.add(s)
+	l.queued.add(s, s.turn)
 	if s.emitted == 0 {
-		l.deadlines.add(s)
+		l.deadlines.add(s, rank{value: s.deadline})
 	}
 	if l.adapters != nil && s.Adapter != 0 {
 		l.adapters.wait(s, 1)
@@ -82,15 +73,13 @@ func (l *line) remove(s *sequence) {
 }
 
 // firstSkipped returns the first of the skipped requests whose adapter is allowed now, or nil.
-func (l *line) firstSkipped() *sequence {
-	first := l.skipped.first()
-	if first == nil || l.adapters.allow(first) {
-		return first
+func (l *line) firstSkipped() (first *ranked) {
+	if l.skipped.count == 0 || !l.adapters.full() {
+		return l.skipped.first()
 	}
-	first = nil
-	for _, a := range l.adapters.loaded { // all are in use, or any request would be allowed
-		if s := a.skipped.first(); s != nil && (first == nil || s.before(first)) {
-			first = s
+	for _, a := range l.adapters.loaded { // which are all in use
+		if e := a.skipped.first(); e != nil && (first == nil || e.before(first.rank)) {
+			first = e
 		}
 	}
 	return first
@@ -99,38 +88,39 @@ func (l *line) firstSkipped() *sequence {
 // firstInLine returns the request whose turn it is, or nil. It skips those before it.
 func (r *Replica) firstInLine() *sequence {
 	l := r.line
-	earlier := l.firstSkipped()
-	for {
-		s := l.queued.first()
-		switch {
-		case s == nil || earlier != nil && earlier.before(s):
-			return earlier
-		case l.adapters == nil || l.adapters.allow(s):
+	var earlier *sequence
+	if e := l.firstSkipped(); e != nil {
+		earlier = e.sequence
+	}
+	for e := l.queued.first(); e != nil && (earlier == nil || e.before(earlier.turn)); e = l.queued.first() {
+		s := e.sequence
+		if l.adapters == nil || l.adapters.allow(s) {
 			return s
 		}
 		l.queued.remove(s)
-		l.skipped.add(s)
-		l.adapters.of(s).skipped.add(s)
+		l.skipped.add(s, s.turn)
+		l.adapters.of(s).skipped.add(s, s.turn)
 		if !s.wasSkipped {
 			r.counts.AdapterSkips++
 		}
 		s.stage, s.wasSkipped = skipped, true
 	}
+	return earlier
 }
 
 // join puts a new request in line.
 func (r *Replica) join(s *sequence, now float64) Ticket {
 	l := r.line
 	l.serials++
-	s.serial, s.turn = l.serials, l.serials
+	s.serial, s.turn.value = l.serials, float64(l.serials)
 	if r.features.Priority {
-		s.level = s.Priority
+		s.turn.level = s.Priority
 	}
 	if int(s.Class) < len(l.timeouts) {
 		s.deadline = s.At + l.timeouts[s.Class]
 	}
 	l.add(s)
-	if l.queued.first() == s || r.run.steps == 0 {
+	if r.run.steps == 0 || l.queued.first().sequence == s {
 		r.wake(now)
 	} else {
 		r.CutRun(max(s.deadline, now)) // what holds up the first holds it up too
@@ -141,7 +131,7 @@ func (r *Replica) join(s *sequence, now float64) Ticket {
 // rejoin puts a preempted request back: at the front, or under priorities in the place that it had.
 func (r *Replica) rejoin(s *sequence) {
 	if !r.features.Priority {
-		s.turn = -int(r.preemptions)
+		s.turn.value = -float64(r.preemptions)
 	}
 	r.line.add(s)
 }
@@ -158,7 +148,8 @@ func (r *Replica) wake(now float64) {
 // planWithLine is Plan for a replica that has a line.
 func (r *Replica) planWithLine(now float64) {
 	l := r.line
-	for s := l.deadlines.first(); s != nil && s.deadline <= now+Epsilon; s = l.deadlines.first() {
+	for e := l.deadlines.first(); e != nil && e.value <= now+Epsilon; e = l.deadlines.first() {
+		s := e.sequence
 		l.remove(s)
 		r.abandon(s, TimedOut)
 	}
@@ -166,7 +157,9 @@ func (r *Replica) planWithLine(now float64) {
 	if r.host != nil {
 		r.finishLoads(now)
 	}
-	r.startPushed(now)
+	if r.pushed.head != nil {
+		r.startPushed(now)
+	}
 	if preempted := r.planStep(now); preempted && r.run.steps == 0 {
 		// Parked requests left no room for the batch, so there is no step for admission to sit out.
 		r.next = now
@@ -175,8 +168,8 @@ func (r *Replica) planWithLine(now float64) {
 	}
 
 	change := math.Inf(1)
-	if s := l.deadlines.first(); s != nil {
-		change = s.deadline
+	if e := l.deadlines.first(); e != nil {
+		change = e.value
 	}
 	if r.host != nil && r.host.loading.head != nil {
 		change = min(change, r.host.loading.head.loadedAt)
@@ -203,9 +196,12 @@ func (r *Replica) admitFromLine(budget int) *sequence {
 		return s
 	}
 	for s := r.firstInLine(); s != nil; s = r.firstInLine() {
-		onGPU, shared := r.match(s)
+		onGPU, shared := 0, 0
+		if s.shared > 0 {
+			onGPU, shared = r.match(s)
+		}
 		cached := onGPU
-		if r.host != nil && !s.awaitsPrompt() {
+		if r.host != nil && onGPU < s.shared && !s.awaitsPrompt() {
 			onHost, _ := r.host.cache.Match(s.Walk())
 			cached = max(cached, onHost)
 		}
@@ -242,7 +238,7 @@ func (r *Replica) mayEnter(s *sequence, uncached, shared, budget int) bool {
 	case !s.awaitsPrompt():
 		return !r.overBudget(uncached, budget) && r.fits(s, free)
 	case r.pushes():
-		others := r.active() + r.parked.Len()
+		others := r.active() + r.parked.count
 		return others == 0 || free >= r.features.Transfer.ReserveTokens*(others+1)
 	}
 	return r.fits(s, free)
@@ -250,14 +246,7 @@ func (r *Replica) mayEnter(s *sequence, uncached, shared, budget int) bool {
 
 // outsideBatch yields the requests that are in line or parked.
 func (r *Replica) outsideBatch(yield func(*sequence) bool) {
-	if r.line == nil {
-		return
-	}
-	for _, group := range [][]*sequence{r.parked.all, r.line.skipped.all, r.line.queued.all} {
-		for _, s := range group {
-			if !yield(s) {
-				return
-			}
-		}
+	if r.line != nil && r.parked.each(yield) && r.line.skipped.each(yield) {
+		r.line.queued.each(yield)
 	}
 }

@@ -23,7 +23,7 @@ func (r *Replica) reserve(s *sequence, cached int) {
 		s.reservedTokens += b.Tokens
 	}
 	r.used += r.held(s, s.prompt()+1) - s.reservedTokens + r.cache.Pin(s.reservedWalk())
-	r.parked.add(s)
+	r.parked.add(s, rank{})
 }
 
 func (s *sequence) reservedWalk() request.Walk {

@@ -103,7 +103,7 @@ func (r *Replica) prefill(budget int, admit bool) {
 		case !admit:
 		case r.waiting.head != nil || r.preempted != nil:
 			s = r.admit(budget)
-		case r.line != nil:
+		case r.line != nil && (r.line.queued.count+r.line.skipped.count > 0 || r.arrived.head != nil):
 			s = r.admitFromLine(budget)
 		}
 		if s == nil {
@@ -253,7 +253,7 @@ func (r *Replica) stopVictim() *sequence {
 	spared := r.partial == nil || r.partial.order < r.running[index].order
 	if r.features.Priority {
 		index = r.running.lowest()
-		spared = r.partial == nil || r.partial.before(r.running[index].sequence)
+		spared = r.partial == nil || r.partial.turn.before(r.running[index].sequence.turn)
 	}
 	if spared {
 		return r.stopRunning(index)
