@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -44,7 +45,7 @@ func benchedFeatures() map[string]servingKeys {
 // BenchmarkServing compares the cost of a replay with each feature to that without it, on a fleet that keeps up
 // and on one that is overloaded.
 func BenchmarkServing(b *testing.B) {
-	for _, replicas := range []int{8, 1} {
+	for _, replicas := range []int{8, 2} {
 		text := fmt.Sprintf(benchScenario, "least-outstanding", testkit.Write(b, "p.toml", benchProfile), static(replicas), steady(8, 1))
 		scenario := testkit.Write(b, "s.toml", text)
 		seconds := func(b *testing.B, keys []string) float64 {
@@ -53,7 +54,10 @@ func BenchmarkServing(b *testing.B) {
 			for _, key := range keys {
 				args = append(args, "--set", key)
 			}
-			_, cpuSeconds, _ := measure(b, exec.CommandContext(b.Context(), "surgeplan", args...))
+			output, cpuSeconds, _ := measure(b, exec.CommandContext(b.Context(), "surgeplan", args...))
+			if bytes.Contains(output, []byte(`"meets_slo": false`)) {
+				b.Fatal("the plan missed its SLO")
+			}
 			return cpuSeconds
 		}
 		features := benchedFeatures()

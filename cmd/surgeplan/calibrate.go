@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/measure/live"
 	"github.com/surgeplan/surgeplan/internal/measure/probe"
 	"github.com/surgeplan/surgeplan/internal/report"
 	"github.com/surgeplan/surgeplan/internal/report/charts"
@@ -102,7 +103,7 @@ func (f *calibrateFlags) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if f.schema != "" {
-		if o.Schema, err = probe.ReadSchema(f.schema); err != nil {
+		if o.Schema, err = live.ReadSchema(f.schema); err != nil {
 			return err
 		}
 	}

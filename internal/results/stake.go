@@ -43,6 +43,7 @@ var judgedShares = map[diag.Code]float64{
 	diag.RoughEstimate:        grave,
 	diag.DefaultSLO:           grave,
 	diag.AdaptersFree:         grave,
+	diag.ConstrainedFree:      grave,
 	diag.DoubtfulUnit:         grave,
 	diag.ClockAssumed:         grave,
 	diag.MayCountTwice:        grave,

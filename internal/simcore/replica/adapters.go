@@ -7,6 +7,7 @@ type adapters struct {
 	loaded       []*adapter // those in slots
 	active       int        // those that admitted requests use
 	queued       int        // those that waiting requests want
+	released     int        // skipped requests whose adapters have since become active
 	pendingLoads int        // which stall the next step
 	drops        int        // a clock, for least recently used
 }
@@ -65,6 +66,13 @@ func (a *adapters) wait(s *sequence, change int) {
 	a.queued += min(own.waiters, 1)
 }
 
+// unskip takes a request from among its adapter's skipped ones.
+func (a *adapters) unskip(s *sequence) {
+	own := a.of(s)
+	own.skipped.remove(s)
+	a.released -= min(own.users, 1)
+}
+
 // take gives an allowed request its adapter, and reports whether that has to be loaded.
 func (a *adapters) take(s *sequence) (loads bool) {
 	own := a.of(s)
@@ -72,6 +80,7 @@ func (a *adapters) take(s *sequence) (loads bool) {
 	own.users++
 	if own.users == 1 {
 		a.active++
+		a.released += own.skipped.count
 	}
 	if own.loaded {
 		return false
@@ -101,5 +110,6 @@ func (a *adapters) drop(s *sequence) {
 	own.users--
 	if own.users == 0 {
 		a.active--
+		a.released -= own.skipped.count
 	}
 }

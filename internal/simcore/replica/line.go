@@ -61,7 +61,7 @@ func (l *line) remove(s *sequence) {
 		l.queued.remove(s)
 	} else {
 		l.skipped.remove(s)
-		l.adapters.of(s).skipped.remove(s)
+		l.adapters.unskip(s)
 	}
 	s.stage = inBatch
 	if s.emitted == 0 {
@@ -76,6 +76,9 @@ func (l *line) remove(s *sequence) {
 func (l *line) firstSkipped() (first *ranked) {
 	if l.skipped.count == 0 || !l.adapters.full() {
 		return l.skipped.first()
+	}
+	if l.adapters.released == 0 {
+		return nil
 	}
 	for _, a := range l.adapters.loaded { // which are all in use
 		if e := a.skipped.first(); e != nil && (first == nil || e.before(first.rank)) {
