@@ -33,6 +33,7 @@ const (
 	MismatchedPools    Code = "mismatched-pools"     // its pools' profiles name different models or engines
 	OldVersion         Code = "old-version"          // a newer version of the scenario has other defaults
 	NotSimulated       Code = "not-simulated"        // a manifest says something that the simulator leaves out
+	HeldTooBriefly     Code = "held-too-briefly"     // the gateway rejects work that its class would let wait
 	AdaptersFree       Code = "adapters-free"        // a workload has adapters, and its engine no limit on them
 )
 

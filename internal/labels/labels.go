@@ -45,6 +45,16 @@ func (rule Rule) Labeller(seed uint64) func(r *request.Request, conversation uin
 	}
 }
 
+// Shares returns each adapter's share of the requests.
+func (a Adapters) Shares() []float64 {
+	shares := a.cumulative()
+	total := shares[len(shares)-1]
+	for k := range shares {
+		shares[k] = math.Pow(float64(k+1), -a.Skew) / total
+	}
+	return shares
+}
+
 // cumulative returns the popularity of each adapter and of those before it.
 func (a Adapters) cumulative() (sums []float64) {
 	sum := 0.0

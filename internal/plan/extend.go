@@ -14,7 +14,7 @@ func (p *Plan) Extend(ctx context.Context, o Options) error {
 	o = Options{Jobs: o.Jobs, Quick: p.Quick}
 	ctx = workers.With(ctx, o.Jobs)
 	additions := []func(context.Context, *results.Workload, Options) error{
-		p.priceSafety, p.holdOut, p.weighBursts, p.stress, p.compareService,
+		p.priceSafety, p.holdOut, p.weighBursts, p.stress, p.compareService, p.compareApart,
 	}
 	for _, w := range p.Workloads {
 		if w.Recommended() == nil {
@@ -56,7 +56,8 @@ func (p *Plan) stress(ctx context.Context, w *results.Workload, o Options) error
 		replays[i] = results.Replay{
 			Seed: h.Seed, Growth: growth, SameArrivals: h.SameArrivals,
 			Attainment: h.Run.Requests.Attainment(), WorstHour: h.Run.WorstHour, MeetsSLO: h.Run.Meets(w.SLO),
-			Annual: row.Bill.AnnualOn(h.Run, row.Run, c.Terms()),
+			Classes: results.ClassOutcomes(h.Run),
+			Annual:  row.Bill.AnnualOn(h.Run, row.Run, c.Terms()),
 		}
 		return nil
 	})

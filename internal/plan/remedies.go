@@ -30,7 +30,8 @@ func (l ladder) strongest() change { return l[len(l)-1] }
 // remediesFor returns the ladders that fit how a row missed, the likeliest first.
 func remediesFor(r *results.Row, c evaluate.Case) []ladder {
 	var ladders []ladder
-	if alone := r.Engine.Capacity.Alone; r.Workload.SLO.Allows(alone.Missed, alone.Offered) {
+	missing := r.AsMissingClass()
+	if alone := missing.Engine.Capacity.Alone; missing.Workload.SLO.Allows(alone.Missed, alone.Offered) {
 		ladders = slices.Concat([]ladder{largerQuota(r), longerGrace(r)}, sizeRemedies(r, c), []ladder{
 			retries(r), withoutSpot(r), gentlerRollouts(r), longerQueue(r), balancedRouter(r), shorterStart(r),
 			looserLimits(r, r.Run.Requests),
@@ -220,10 +221,10 @@ func shorterStart(r *results.Row) (l ladder) {
 }
 
 // looserLimits multiplies the limits that requests broke, from what they would need on an idle replica.
-// An estimate cannot be run under another SLO.
+// An estimate cannot be run under another SLO, and classes have their own.
 func looserLimits(r *results.Row, n stats.Requests) (l ladder) {
 	capacity := r.Engine.Capacity
-	if r.Estimated || n.LateTTFT+n.LateTPOT+n.LateEndToEnd == 0 {
+	if r.Estimated || r.Run.Classes != nil || n.LateTTFT+n.LateTPOT+n.LateEndToEnd == 0 {
 		return nil
 	}
 	for _, factor := range []float64{1.1, 1.25, 1.5, 2, 3, 5} {
@@ -251,7 +252,7 @@ func looserLimits(r *results.Row, n stats.Requests) (l ladder) {
 func lowerAttainment(r *results.Row) ladder {
 	roundedDown := func(share float64) float64 { return math.Floor(1000*share) / 1000 }
 	attainment, hour := roundedDown(r.Run.Requests.Attainment()), roundedDown(r.Run.WorstHour)
-	if r.Estimated || attainment < 0.5 || attainment >= r.Workload.SLO.Attainment {
+	if r.Estimated || r.Run.Classes != nil || attainment < 0.5 || attainment >= r.Workload.SLO.Attainment {
 		return nil
 	}
 	words := "slo.attainment = " + units.Plain(attainment)

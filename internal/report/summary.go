@@ -74,13 +74,13 @@ const mostPoints = 2 * phrase.BestRows
 
 func summarizeWorkload(p *results.Plan, w *results.Workload) SummaryWorkload {
 	s := SummaryWorkload{
-		Name: w.Name, SLO: phrase.SLO(w.SLO), Traffic: phrase.Traffic(w),
+		Name: w.Name, SLO: phrase.SLOs(w), Traffic: phrase.Traffic(w),
 		Lead: phrase.Recommendation(w) + phrase.Optimistic(w) + phrase.CloseCalls(w) + phrase.Margin(p, w) +
 			phrase.Foresight(w),
 		Points:   slices.Concat(phrase.Stress(w), phrase.UnitCost(w), phrase.Routing(w), phrase.API(w)),
 		Charts:   summaryCharts(w, p.Quick),
 		NoChoice: phrase.Sentence(phrase.NoChoice(w)), HasOutlook: w.HasOutlook(),
-		Outlook: append(phrase.Splitting(w), phrase.Outlook(w)...),
+		Outlook: slices.Concat(phrase.Splitting(w), phrase.Outlook(w), phrase.Sharing(w)),
 	}
 	s.Points = append(s.Points, phrase.Overtakings(w, mostPoints-len(s.Points))...)
 	for _, r := range w.Rows {
@@ -114,7 +114,9 @@ func summaryCharts(w *results.Workload, estimate bool) (all []SummaryChart) {
 		for _, pool := range best.EachPool() {
 			add(charts.Zoom(pool))
 		}
-		add(charts.Latency(w))
+		for _, c := range charts.Latencies(w) {
+			add(c)
+		}
 	}
 	return all
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
 	"github.com/surgeplan/surgeplan/traces"
@@ -107,6 +108,7 @@ type workloadJSON struct {
 	Safety      *Safety        `json:"safety"`
 	Holdout     *Holdout       `json:"holdout"`
 	Bursts      *BurstEffect   `json:"bursts"`
+	Apart       *Apart         `json:"apart"`
 	Routing     *Routing       `json:"routing"`
 	Splitting   *splittingJSON `json:"splitting"`
 
@@ -130,6 +132,13 @@ type sloJSON struct {
 	WorstHour  Figure  `json:"worst_hour"`
 }
 
+func sloOf(slo stats.SLO) sloJSON {
+	return sloJSON{
+		TTFTMS: Figure(slo.TTFT * 1e3), TPOTMS: Figure(slo.TPOT * 1e3), EndToEndMS: positive(slo.EndToEnd * 1e3),
+		Attainment: slo.Attainment, WorstHour: positive(slo.WorstHour),
+	}
+}
+
 type stressJSON struct {
 	*Stress
 	Holds Figure `json:"holds_growth"`
@@ -148,11 +157,7 @@ type apiJSON struct {
 func (w *Workload) document() workloadJSON {
 	doc := workloadJSON{
 		Name: w.Name, Requests: w.Requests(), SpanSeconds: w.Trace.Span, Spikes: spikesOf(w.Spikes),
-		SLO: sloJSON{
-			TTFTMS: Figure(w.SLO.TTFT * 1e3), TPOTMS: Figure(w.SLO.TPOT * 1e3),
-			EndToEndMS: positive(w.SLO.EndToEnd * 1e3),
-			Attainment: w.SLO.Attainment, WorstHour: positive(w.SLO.WorstHour),
-		},
+		SLO: sloOf(w.SLO), Apart: w.Apart,
 		Recommended: nameOf(w.Recommended()), Baseline: nameOf(w.Baseline),
 		Safety: w.Safety, Holdout: w.Holdout, Bursts: w.Bursts, Routing: w.Routing, ReadAs: readAs(w.Trace),
 		Splitting: w.Splitting().document(),

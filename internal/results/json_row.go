@@ -34,6 +34,8 @@ type RowDocument struct {
 	Verdict             optional       `json:"verdict"`
 	Price               priceJSON      `json:"price"`
 	Profile             profileJSON    `json:"profile"`
+	Classes             []classJSON    `json:"classes"`
+	Adapters            *AdapterUse    `json:"adapters"`
 	scalingStats
 	Pools   []poolRowJSON `json:"pools"` // empty unless the engine is split
 	Handoff *Handoff      `json:"handoff"`
@@ -72,6 +74,7 @@ func (r *Row) Document() RowDocument {
 			GPU: e.Profile.GPU, GPUs: e.Profile.GPUs, CommittedGPUs: r.Bill.Commitment.GPUs,
 			OnDemand: e.Price.OnDemand, Reserved: positive(e.Price.Reserved), Spot: positive(e.Price.Spot),
 		},
+		Classes: r.classes(), Adapters: r.Adapters(),
 		Profile: profileOf(e.Profile), scalingStats: r.scalingStats(),
 		Pools: r.poolDocuments(), Handoff: r.Handoff(),
 		Extra:      r.Extra,

@@ -65,6 +65,7 @@ type Holdout struct {
 	Annual     finance.Cents  `json:"annual_cost"`
 	Predicted  finance.Cents  `json:"predicted_annual_cost"` // the median of Outlook
 	Outlook    Outlook        `json:"outlook"`
+	Classes    []ClassOutcome `json:"classes"`
 }
 
 // HasTrafficAround reports whether there are enough requests to plan on, both after a time and for a while before it.
@@ -86,7 +87,7 @@ func (w *Workload) SetHoldout(tuned, last *Row, annual finance.Cents) {
 	w.Holdout = &Holdout{
 		Settings: tuned.Settings.Keys(), Attainment: last.Run.Requests.Attainment(),
 		WorstHour: knownIf(last.Run.WorstHour, last.Run.HasWorstHour), MeetsSLO: last.MeetsSLO,
-		Annual: annual, Predicted: tuned.Expected(), Outlook: *tuned.Outlook,
+		Annual: annual, Predicted: tuned.Expected(), Outlook: *tuned.Outlook, Classes: ClassOutcomes(last.Run),
 	}
 }
 

@@ -19,18 +19,22 @@ type Stress struct {
 
 // Replay is one run of a Stress.
 type Replay struct {
-	Seed       uint64        `json:"seed"`
-	Growth     float64       `json:"growth"`
-	Attainment float64       `json:"attainment"`
-	WorstHour  float64       `json:"worst_hour_attainment"`
-	MeetsSLO   bool          `json:"meets_slo"`
-	Annual     finance.Cents `json:"annual_cost"`
+	Seed       uint64         `json:"seed"`
+	Growth     float64        `json:"growth"`
+	Attainment float64        `json:"attainment"`
+	WorstHour  float64        `json:"worst_hour_attainment"`
+	MeetsSLO   bool           `json:"meets_slo"`
+	Annual     finance.Cents  `json:"annual_cost"`
+	Classes    []ClassOutcome `json:"classes"`
 
 	SameArrivals bool `json:"-"`
 }
 
 // FellBehind reports a replay that attained the SLO's shares, and missed it only by not keeping up.
 func (r Replay) FellBehind(slo stats.SLO) bool {
+	if len(r.Classes) > 0 {
+		return !r.MeetsSLO && !slices.ContainsFunc(r.Classes, func(c ClassOutcome) bool { return !c.MeetsSLO })
+	}
 	return !r.MeetsSLO && r.Attainment >= slo.Attainment && r.WorstHour >= slo.WorstHour
 }
 

@@ -32,6 +32,7 @@ type Workload struct {
 	Stress  *Stress
 	API     *APIComparison
 	Safety  *Safety
+	Apart   *Apart // nil unless it was asked for
 	Holdout *Holdout
 	Bursts  *BurstEffect
 	Routing *Routing

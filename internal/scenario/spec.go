@@ -80,6 +80,8 @@ type Workload struct {
 	Start     time.Time // the zero time if neither the traffic nor the scenario gives one
 	Generated bool      // and not recorded
 	Traffic   Traffic
+	// CompareApart asks what a deployment for each class, or else for each adapter, would cost.
+	CompareApart bool
 	// Classes is nil, or one for each part of a mix. Each is then held to its own SLO, and SLO is the highest class's.
 	Classes  []Class
 	Engines  []string // the names of those that may serve it; nil for all

@@ -19,6 +19,9 @@ func Cost(w *results.Workload) Chart {
 	}
 	c.Title = "Annual cost of " + w.Name + phrase.OnTheTrace(w) + ", by what it pays for"
 	c.Subtitle = "SLO: " + phrase.SLO(w.SLO)
+	if w.Classes != nil {
+		c.Subtitle = "Each class is held to its own SLO"
+	}
 	for _, r := range w.Rows {
 		bar := plots.Bar{
 			Label: r.Label(), Note: w.Currency.Amount(r.Bill.Annual), Colour: RowColour(r), Faded: r.Rank() == 0,
@@ -131,21 +134,38 @@ func nines(share float64) float64 { return -math.Log10(max(1-share, 1e-7)) }
 
 // Latency has each engine's percentiles under its best strategy.
 func Latency(w *results.Workload) Chart {
+	return latency(w, w.Name, "latency", w.SLO, func(run *stats.Result) stats.Spread { return run.Spread })
+}
+
+// Latencies is Latency, or one such chart for each class.
+func Latencies(w *results.Workload) (all []Chart) {
+	if w.Classes == nil {
+		return []Chart{Latency(w)}
+	}
+	for i, class := range w.Classes {
+		spread := func(run *stats.Result) stats.Spread { return run.Classes[i].Run.Spread }
+		all = append(all, latency(w, w.Name+", class "+class.Name, fmt.Sprint("latency-class-", i+1), class.SLO, spread))
+	}
+	return all
+}
+
+func latency(w *results.Workload, subject, kind string, slo stats.SLO, spread func(*stats.Result) stats.Spread) Chart {
 	all := []plots.Panel{
-		latencyPanel(w, "TTFT, seconds", 1, w.SLO.TTFT, func(s stats.Spread) []float64 { return s.TTFT }),
-		latencyPanel(w, "TPOT, milliseconds", 1e3, w.SLO.TPOT, func(s stats.Spread) []float64 { return s.TPOT }),
-		latencyPanel(w, "End to end, seconds", 1, w.SLO.EndToEnd, func(s stats.Spread) []float64 { return s.EndToEnd }),
+		latencyPanel(w, "TTFT, seconds", 1, slo.TTFT, func(r *stats.Result) []float64 { return spread(r).TTFT }),
+		latencyPanel(w, "TPOT, milliseconds", 1e3, slo.TPOT, func(r *stats.Result) []float64 { return spread(r).TPOT }),
+		latencyPanel(w, "End to end, seconds", 1, slo.EndToEnd,
+			func(r *stats.Result) []float64 { return spread(r).EndToEnd }),
 	}
 	c := panels(plots.Heading{
-		Title:    "Latency of " + w.Name,
+		Title:    "Latency of " + subject,
 		Subtitle: "Each engine under its best strategy; completed requests only; logarithmic scales",
-	}, all, "latency", w.Name)
+	}, all, kind, w.Name)
 	c.Data = func() plots.Table { return latencyData(all) }
 	return c
 }
 
 // latencyPanel multiplies seconds by unit.
-func latencyPanel(w *results.Workload, label string, unit, limit float64, of func(stats.Spread) []float64) plots.Panel {
+func latencyPanel(w *results.Workload, label string, unit, limit float64, of func(*stats.Result) []float64) plots.Panel {
 	p := plots.Panel{XLabel: "Percentile", YLabel: label, LogY: true}
 	for _, share := range []float64{0, 0.9, 0.99, 0.999} {
 		p.XTicks = append(p.XTicks, plots.Tick{At: nines(share), Label: units.Plain(units.Round(100*share, 6))})
@@ -153,7 +173,7 @@ func latencyPanel(w *results.Workload, label string, unit, limit float64, of fun
 	for _, choice := range w.Choices() {
 		colour := RowColour(choice.Row)
 		s := plots.Series{Name: choice.Label(), Colour: colour, Dash: int(colour-1) % 3}
-		for i, seconds := range of(choice.Run.Spread) {
+		for i, seconds := range of(choice.Run) {
 			addPoint(&s, nines(choice.Run.Spread.Shares[i]), seconds*unit)
 		}
 		p.Series = append(p.Series, s)

@@ -54,7 +54,8 @@ func (d planWriter) answer() {
 			lead += " That is also the baseline, so there is nothing to save."
 		}
 		d.Lead(lead + phrase.Optimistic(w) + phrase.CloseCalls(w) + phrase.Margin(d.Plan, w))
-		d.Points(slices.Concat(phrase.Labelled(phrase.Splitting(w)), phrase.Labelled(phrase.Outlook(w)), basis(w),
+		d.Points(slices.Concat(phrase.Labelled(phrase.Splitting(w)), phrase.Labelled(phrase.Outlook(w)),
+			phrase.Labelled(phrase.Sharing(w)), basis(w),
 			phrase.UnitCost(w), phrase.Stress(w), phrase.Routing(w), phrase.API(w)))
 	}
 	if !d.BudgetAdds() {
@@ -76,10 +77,10 @@ func (d planWriter) cautions() {
 
 // basis gives the SLO, and the two things that every amount is a multiple of.
 func basis(w *results.Workload) []string {
-	slo := "The SLO is " + phrase.SLO(w.SLO) +
+	slo := "The SLO is " + phrase.SLOs(w) +
 		". Every choice is tuned to its cheapest setting that keeps it, unless its settings were given."
 	if w.HasOutlook() {
-		slo = "The SLO is " + phrase.SLO(w.SLO) + ". Every choice is tuned to its cheapest setting that keeps it " +
+		slo = "The SLO is " + phrase.SLOs(w) + ". Every choice is tuned to its cheapest setting that keeps it " +
 			"with a chance of " + units.Percent(w.Confidence) + ", unless its settings were given."
 	}
 	best := w.Recommended()
@@ -202,7 +203,10 @@ func (d planWriter) stress(w *results.Workload) {
 }
 
 func (d planWriter) latency(w *results.Workload) {
-	d.Chart(charts.Latency(w))
+	d.classes(w)
+	for _, c := range charts.Latencies(w) {
+		d.Chart(c)
+	}
 	d.Note("TTFT is the wait for the first token, and TPOT the time for each further one. " +
 		"At the 99th percentile, one request in a hundred is slower.")
 }

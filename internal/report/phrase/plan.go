@@ -218,6 +218,9 @@ func roomToGrow(w *results.Workload) string {
 	}
 	how := fmt.Sprintf("attains %s (worst hour %s)",
 		units.Attained(failed.Attainment), units.Attained(failed.WorstHour))
+	if len(failed.Classes) > 0 {
+		how = "attains " + byClass(failed.Classes)
+	}
 	if failed.FellBehind(w.SLO) {
 		how = "falls behind"
 	}

@@ -19,6 +19,7 @@ var routedBy = map[string]string{
 	"cache-aware":       "SGLang's router",
 	"random":            "a plain Kubernetes Service",
 	"queue-and-kv":      "llm-d's router",
+	"lora-affinity":     "llm-d's router with its LoRA scorer",
 }
 
 // Routing names the router that the recommendation assumes, and what it would cost behind a plain Service.

@@ -87,6 +87,7 @@ func Notes(r *results.Row) string {
 		c.add(true, "adds %s to what is already paid", r.Workload.Currency.Amount(*r.Extra))
 	}
 	c.add(r.Bill.Commitment.Purchase > 0, "%s at the reserved price", r.Workload.Currency.Amount(r.Bill.Commitment.Purchase))
+	c.add(r.Run.Classes != nil, "%s", byClass(results.ClassOutcomes(r.Run)))
 	c.add(r.Run.HasWorstHour, "worst hour %s", units.Attained(r.Run.WorstHour))
 	c = append(c, units.Share(r.Shares().Failed)+" failed")
 	return strings.Join(c, "; ")
@@ -123,6 +124,8 @@ func Scaling(r *results.Row) string {
 	c.add(r.Settings.Fleet.Cluster.ScaleDown.HasGrace && n.KilledAttempts == 0 && run.LongestDrain > 0,
 		"longest drain %s", units.Duration(run.LongestDrain))
 	c.add(n.Rejected > 0, "%s turned away", units.Count(n.Rejected))
+	c.add(run.Serving.AdapterLoads > 0, "%s, %s skipped for want of a slot",
+		units.Plural(run.Serving.AdapterLoads, "adapter load"), units.Plural(run.Serving.AdapterSkips, "request"))
 	c.add(n.Retries > 0, "%s retried (%.2f attempts a request)", units.Count(n.Retries), shares.Attempts)
 	c.add(run.Wasted.Output > 0, "%s output tokens wasted", units.Count(run.Wasted.Output))
 	c.add(n.Overflowed > 0, "%s sent to the API", units.Share(shares.Overflowed))

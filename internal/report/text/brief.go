@@ -119,6 +119,7 @@ func (b *brief) workload(out *page, w *results.Workload) {
 		facts = phrase.OutlookInBrief(w)
 	}
 	facts = append(phrase.Splitting(w), facts[:min(b.show.facts, len(facts))]...)
+	facts = append(facts, phrase.Sharing(w)...)
 	if b.show.router > 0 {
 		facts = append(facts, phrase.RoutingFacts(w)...)
 	}

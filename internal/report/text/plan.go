@@ -18,7 +18,7 @@ func Plan(p *results.Plan) string {
 	for _, w := range p.Workloads {
 		out.separate()
 		out.paragraph("%s", headline(p, w)+phrase.Foresight(w))
-		out.labelled(slices.Concat(phrase.Splitting(w), phrase.Outlook(w), inputs(w), phrase.ReadAs(w)))
+		out.labelled(slices.Concat(phrase.Splitting(w), phrase.Outlook(w), phrase.Sharing(w), inputs(w), phrase.ReadAs(w)))
 		out.blank()
 		out.ranking(w)
 		out.breakevens(w)
@@ -42,7 +42,7 @@ func headline(p *results.Plan, w *results.Workload) string {
 func inputs(w *results.Workload) []phrase.Fact {
 	return []phrase.Fact{
 		{Label: "Traffic", Text: phrase.Traffic(w) + "."},
-		{Label: "SLO", Text: phrase.SLO(w.SLO) + "."},
+		{Label: "SLO", Text: phrase.Sentence(phrase.SLOs(w)) + "."},
 	}
 }
 

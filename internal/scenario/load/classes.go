@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
+	"github.com/surgeplan/surgeplan/internal/units"
 )
 
 // mixEntry is a table of a mix, and a name that would suit it.
@@ -44,6 +46,17 @@ func (r *reader) readClasses(w *scenario.Workload, entries []mixEntry, slos ...*
 	w.SLO = slices.MaxFunc(w.Classes, func(a, b scenario.Class) int { return cmp.Compare(a.Priority, b.Priority) }).SLO
 }
 
+func readCompareApart(t *tomlfile.Table, w *scenario.Workload) {
+	const key = "compare_apart"
+	w.CompareApart = t.Bool(key, false)
+	if !w.CompareApart || w.Classes != nil || w.Traffic.Parts == nil {
+		return
+	}
+	if _, common := w.CommonAdapters(); !common {
+		t.Fail(key, "has nothing to take apart; give each entry of a mix a name, or give the whole workload adapters")
+	}
+}
+
 // readSchedulingPolicy reads whether an engine heeds priorities.
 func (r *reader) readSchedulingPolicy(t *tomlfile.Table, e *scenario.Engine) {
 	const key = "scheduling_policy"
@@ -58,7 +71,7 @@ func (r *reader) readSchedulingPolicy(t *tomlfile.Table, e *scenario.Engine) {
 }
 
 // readFlowControl lays a table's keys over a gateway's flow control.
-func readFlowControl(t *tomlfile.Table, f *simcore.FlowControl) {
+func (r *reader) readFlowControl(t *tomlfile.Table, f *simcore.FlowControl) {
 	if *f == (simcore.FlowControl{}) {
 		*f = simcore.DefaultFlowControl()
 		f.Mode = simcore.Hold
@@ -76,5 +89,28 @@ func readFlowControl(t *tomlfile.Table, f *simcore.FlowControl) {
 		if t.Has(own) && f.Mode == simcore.Shed {
 			t.Fail(own, `has no effect on a gateway that only sheds; remove it, or set mode = "hold"`)
 		}
+	}
+	if f.Mode == simcore.Hold && !t.Has("max_requests") && f.MaxRequests == simcore.DefaultFlowControl().MaxRequests {
+		r.assume("fleet.flow_control.max_requests", "5000", "This is llm-d's default. Queued batch work soon passes it.")
+	}
+	r.checks = append(r.checks, func() { r.checkFlowControl(t, *f) })
+}
+
+// checkFlowControl warns of settings that undo what the classes ask for.
+func (r *reader) checkFlowControl(t *tomlfile.Table, f simcore.FlowControl) {
+	sheddable := false
+	for _, w := range r.Workloads {
+		for _, c := range w.ClassesOn(r.Fleet) {
+			sheddable = sheddable || c.Priority < 0
+			if f.Mode == simcore.Hold && c.Defers() && f.TTL > 0 && f.TTL < c.Timeout {
+				r.Warnings.AddOnce(t.Position("ttl").Warningf(diag.HeldTooBriefly,
+					"The class %s may wait for %s, but the gateway rejects what it has held for %s, so the fleet must "+
+						"be larger. Raise fleet.flow_control.ttl.", c.Name, units.Duration(c.Timeout), units.Duration(f.TTL)))
+			}
+		}
+	}
+	if f.Mode == simcore.Shed && !sheddable {
+		r.Warnings.AddOnce(t.Position("mode").Warningf(diag.UnusedOption,
+			"No class has a negative priority, so the gateway sheds nothing. Give one priority = -1."))
 	}
 }

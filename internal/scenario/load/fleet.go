@@ -17,6 +17,9 @@ var (
 func (r *reader) readFleet(t *tomlfile.Table, f fleet.Fleet) *fleet.Fleet {
 	readEnum(t, "router", &f.Router, simcore.RouterNames...)
 	readGateway(t, &f)
+	if flow := t.Table("flow_control"); t.Has("flow_control") {
+		r.readFlowControl(flow, &f.Gateway.Flow)
+	}
 	readClients(t, &f)
 	readScaleDown(t, &f.Cluster.ScaleDown)
 	readNodes(t.Table("nodes"), &f.Cluster.Nodes)
@@ -43,10 +46,6 @@ func readGateway(t *tomlfile.Table, f *fleet.Fleet) {
 	g.ReplicaCap = t.Int("max_per_replica", g.ReplicaCap, anyCount)
 	g.MaxQueue = t.Int("max_queue", g.MaxQueue, anyCount)
 	g.Bounded = g.Bounded || t.Has("max_queue")
-
-	if flow := t.Table("flow_control"); t.Has("flow_control") {
-		readFlowControl(flow, &g.Flow)
-	}
 
 	cache := t.Table("cache_aware")
 	g.Cache.Threshold = cache.Float("cache_threshold", g.Cache.Threshold, tomlfile.Share)
