@@ -55,6 +55,11 @@ func TestLogsOfText(t *testing.T) {
 				`[GIN] 2026/03/02 - 09:02:10 | 200 |  1m1s |  ::1 | POST     "/api/generate"`},
 			requests: 2, span: 61.5,
 		},
+		"an application's own routes": refusal(four("", `DATE INFO ::1 - "POST /generate_report HTTP/1.1" 200 -`), "log of text"),
+		"each line twice":             whole(four("", "DATE.123 INFO tokens in=#00 out=#0", "DATE.123 INFO tokens in=#00 out=#0"), "Left out"),
+		"running totals": refusal([]string{lines("", 55, func(i int) string {
+			return fmt.Sprintf("2026-03-02 09:00:%02d tokens in=%d out=%d", i, 100*i, 10*i)
+		})}, "running totals"),
 		"only some count tokens": whole(four("", post, post, usage), "may be missing"),
 		"costs are no counts":    refusal(four("", "DATE INFO tokens cost input: 1.5 output: 2.5"), "log of text"),
 		"a request with no time": refusal(four("", usage, "prompt_tokens=1 completion_tokens=1"), ":2:"),
@@ -81,6 +86,10 @@ func TestColumnsOfAnyName(t *testing.T) {
 			files:    four("time,model,prompt_tokens,output_tokens,total_tokens", "DATE,gemini,90,10,#00"),
 			requests: 4, input: 360, output: 40,
 		},
+		"nor one that seems so once": {
+			files:    []string{"time,model,prompt_tokens,output_tokens,total_tokens\n0,gemini,5,1,10\n1,gemini,5,1,16\n5,gemini,5,1,7\n"},
+			requests: 3, input: 15, output: 18,
+		},
 		"dates":                whole(four("began,gmt_made,isl,osl", "2026-01-01 00:00:00,DATE,#00,#0"), ""),
 		"dates in JSON":        whole(four("", `{"when": "DATE", "isl": #00, "osl": #0}`), ""),
 		"two columns of dates": refusal(four("a,b,isl,osl", "DATE,DATE,1,1"), "time_column"),
@@ -98,8 +107,15 @@ func TestColumnsOfAnyName(t *testing.T) {
 		"an empty column":          {files: four("time,isl,osl", "DATE,,#0"), requests: 4, output: 100, says: "has no counts"},
 		"a count by another name":  {files: []string{"time,http_requests\n0,7\n60,5\n"}, requests: 12, span: 120},
 		"calls without a model":    timesOnly(four("time,question,mode,latency_ms", "DATE,a rash,a,5"), "without lengths"),
-		"numbers in place of text": refusal(four("time,model,input,output", "DATE,gpt,#00,#0"), "holds numbers"),
-		"a lone length":            timesOnly(four("time,prompt_length", "DATE,600"), "may count characters"),
+		"numbers in place of text": refusal(four("time,step,input,output", "DATE,a,#00,#0"), "holds numbers"),
+		"and beside a model":       whole(four("time,model,input,output", "DATE,gpt,#00,#0"), "read as tokens"),
+		"Anthropic's counts, renamed": {
+			files:    four("time,Tokens Sent,Tokens Received,Cache Creation Tokens,Cache Read Tokens", "DATE,#00,#0,1,2"),
+			requests: 4, input: 1012, output: 100,
+		},
+		"compact dates":                 {files: []string{"time,isl\n20260302_090000,1\n20260302_090107,1\n"}, requests: 2, input: 2, span: 67},
+		"lines of which some have data": whole(four("", `{"ts": "DATE", "isl": #00, "osl": #0, "data": {"ts": 1}}`), ""),
+		"a lone length":                 timesOnly(four("time,prompt_length", "DATE,600"), "may count characters"),
 		"samples that drift": refusal([]string{lines("time,cpu,memory,latency_ms", 10, func(i int) string {
 			return fmt.Sprint(5000*i+i*i, "e-3,1,1,1")
 		})}, "evenly spaced"),
@@ -109,6 +125,7 @@ func TestColumnsOfAnyName(t *testing.T) {
 func TestRowsThatAreNotOneRequest(t *testing.T) {
 	const header, call = "time,event,error,input_tokens,output_tokens", "DATE,done,,#00,#0"
 	checkExports(t, map[string]export{
+		"a merge conflict":            whole(four("time,isl,osl", "<<<<<<< HEAD", "DATE,#00,#0", "=======", ">>>>>>> main"), "both sides"),
 		"embeddings":                  whole(four("time,model,isl,osl", "DATE,gpt,#00,#0", "DATE,text-embedding-3,9,"), "no text"),
 		"GETs":                        timesOnly(four("time,method,path,latency_ms", "DATE,POST,/ask,1", "DATE,GET,/,1"), "not POSTs"),
 		"a method that is not HTTP's": timesOnly(four("time,method,path,latency_ms", "DATE,rag,a,1"), ""),

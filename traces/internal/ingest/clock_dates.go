@@ -14,6 +14,7 @@ import (
 var (
 	zoneInWords = regexp.MustCompile(` \([^()]*\)$`)                                         // JavaScript's
 	yearLast    = regexp.MustCompile(`^(\w{3} \w{3} +\d\d?) (\d\d:[\d:.]+)( \S+)? (\d{4})$`) // the date command's
+	compactDate = regexp.MustCompile(`^(20\d\d)(\d\d)(\d\d)[ _T-](\d\d)(\d\d)(\d\d)`)
 	zoneLetters = regexp.MustCompile(` [A-Z]{2,4}T$`)
 	endsInZone  = regexp.MustCompile(`(?i)(Z|UTC|GMT|:\d\d(\.\d+)? ?[+-]\d\d:?(\d\d)?)$`)
 	timeOfDay   = regexp.MustCompile(`^\d\d?:\d\d`)
@@ -61,10 +62,11 @@ func (c *clock) fromWallClock(wall int64) int64 {
 	return first
 }
 
-// normalize rewrites a date of Kibana, JavaScript or the date command, or one with a zone's letters.
+// normalize rewrites a date of Kibana, JavaScript or the date command, a compact one, or one with a zone's letters.
 func (c *clock) normalize(cell []byte) []byte {
 	cell = bytes.Replace(zoneInWords.ReplaceAll(cell, nil), []byte(" @ "), []byte(" "), 1)
 	cell = yearLast.ReplaceAll(cell, []byte("$1 $4 $2$3"))
+	cell = compactDate.ReplaceAll(cell, []byte("$1-$2-$3 $4:$5:$6"))
 	letters := zoneLetters.Find(cell)
 	if letters == nil {
 		return cell

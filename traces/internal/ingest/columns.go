@@ -164,7 +164,10 @@ func findCached(rows *table.Reader, input int) (columns []int) {
 	last := lastPart(rows.Header[input])
 	parent := strings.TrimSuffix(rows.Header[input], last)
 	name := table.Name(last)
-	if name != "inputtokens" && name != "inputtokencount" || strings.HasPrefix(parent, "gen_ai") {
+	// Only those two count what is written to the cache, and what calls their input a prompt has added it.
+	isRenamed := !strings.Contains(name, "prompt") && tokenSide(last) == inputSide &&
+		rows.Column(parent+"cache_creation_tokens", parent+"cache_write_tokens") >= 0
+	if name != "inputtokens" && name != "inputtokencount" && !isRenamed || strings.HasPrefix(parent, "gen_ai") {
 		return nil
 	}
 	for _, use := range []string{"cache_read", "cache_creation", "cache_create", "cache_write"} {

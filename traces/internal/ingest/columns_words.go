@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/table"
 )
 
@@ -20,6 +21,7 @@ const (
 var (
 	sideWords = map[string]side{
 		"input": inputSide, "in": inputSide, "prompt": inputSide, "prefill": inputSide, "request": inputSide,
+		"sent": inputSide, "received": outputSide,
 		"output": outputSide, "out": outputSide, "completion": outputSide, "decode": outputSide,
 		"response": outputSide, "generated": outputSide, "gen": outputSide, "answer": outputSide,
 		"candidates": outputSide, "candidate": outputSide, "reply": outputSide,
@@ -82,6 +84,11 @@ func (l *logReader) findLengths() {
 		return // the rows are a series, whose reader has its own rules
 	}
 	input, output := l.input, l.output
+	if l.lessons.textsAreTokens && input < 0 && output < 0 {
+		input, output = rows.Column("input", "prompt"), rows.Column("output", "completion")
+		l.warn(diag.LengthsAssumed, "The numbers for the input and the output are read as tokens. "+
+			"If they count characters, the work is about four times too high.")
+	}
 	if input < 0 {
 		input = onlyColumnOf(rows, inputSide)
 	}

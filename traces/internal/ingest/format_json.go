@@ -127,6 +127,11 @@ func unwrapEvent(record any) any {
 
 // findWrapper spots a document such as {"data": [records]}.
 func findWrapper(head []byte, o Options) [][]string {
+	first, _ := records.Selector{}.First(head)
+	own := slices.Collect(maps.Keys(fields{}.add("", first, 1)))
+	if isJSONLines(head) && hasSecondLine(head) && o.hasTime(reduced(own)) && !isPages(first) {
+		return nil // each line is a record, whatever some of them hold under such a key
+	}
 	keys := wrapperKeys
 	if bytes.Contains(head, []byte(`"projectHash"`)) { // Gemini CLI's; elsewhere, messages are one request's
 		keys = []string{"messages"}
@@ -147,6 +152,11 @@ func findWrapper(head []byte, o Options) [][]string {
 		}
 	}
 	return nil
+}
+
+func isPages(first any) bool {
+	page, _ := first.(map[string]any)
+	return slices.ContainsFunc(wrapperKeys, func(key string) bool { _, isList := page[key].([]any); return isList })
 }
 
 // countPages reads what a wrapper says of its place among the pages of a reply.

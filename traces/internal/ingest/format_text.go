@@ -42,7 +42,9 @@ var (
 	nameThenCount = regexp.MustCompile(`(?i)([a-z_]+(?: tokens)?)["']? ?[:=] ?(\d{1,3}(?:,\d{3})+\b|\d+)(\.\d|\pL| chars| bytes)?`)
 	countThenName = regexp.MustCompile(`(?i)(\d{1,3}(?:,\d{3})+\b|\b\d+) (input|prompt|in|output|completion|out|total)\b`)
 	modelInLine   = regexp.MustCompile(`(?i)\bmodel["']? ?[:=] ?["']?([\w./:-]+)`)
-	sumsOthers    = regexp.MustCompile(`(?i)cumulative|accumulated|so far|running total|summary|` +
+	modelPath     = regexp.MustCompile(`(/completions|/v1/(messages|responses)|/api/(chat|generate)|/generate(_stream)?|` +
+		`:(streamG|g)enerateContent|/converse(-stream)?)$`)
+	sumsOthers = regexp.MustCompile(`(?i)cumulative|accumulated|so far|running total|summary|` +
 		`(session|daily|grand) total|total (input|prompt)`)
 )
 
@@ -83,8 +85,8 @@ func tokensInLine(line []byte) map[string]any {
 	return record
 }
 
-// postInLine reads the lines that match, if the pattern's last group is a path that generates text.
-// A program calls many other things, so an unknown path does not count, as it does at a gateway.
+// postInLine reads the lines that match, if the pattern's last group is the path of a model's API.
+// A program serves and calls many other things, so an unknown path does not count here, although it does at a gateway.
 func postInLine(pattern string) func([]byte) map[string]any {
 	post := regexp.MustCompile(pattern)
 	return func(line []byte) map[string]any {
@@ -96,8 +98,7 @@ func postInLine(pattern string) func([]byte) map[string]any {
 			return nil
 		}
 		path, _, _ := bytes.Cut(parts[len(parts)-1], []byte("?"))
-		// MCP's tool calls go to /messages/, and Anthropic's counts of tokens to a path below it.
-		if !inferencePath.Match(path) || bytes.Contains(path, []byte("/messages/")) {
+		if !modelPath.Match(path) {
 			return nil
 		}
 		record := map[string]any{}
@@ -118,6 +119,10 @@ func (f textForm) record(line []byte) map[string]any {
 	record["timestamp"] = "" // a request without a time is an error, and not left out
 	if stamp := lineStamp.FindSubmatch(line); stamp != nil {
 		record["timestamp"] = string(stamp[1]) + " " + string(stamp[2])
+		// Two handlers may write one line twice. No two requests share their lengths and their millisecond.
+		if len(record) > 2 && bytes.ContainsAny(stamp[2], ".,") {
+			record["request_id"] = "line"
+		}
 	}
 	return record
 }
@@ -143,7 +148,7 @@ func openText(s *source) error {
 	return s.tabulateRecords(s.textRecords(chosen), recordFields, "there are no requests")
 }
 
-var logLevel = regexp.MustCompile(`\b(DEBUG|INFO|WARN|WARNING|ERROR)\b`)
+var logLevel = regexp.MustCompile(`\b(DEBUG|INFO|WARN|WARNING|ERROR)\b|\d [-|] `)
 
 // textRecords yields the lines of one form, and warns if another form has many more.
 func (s *source) textRecords(chosen int) func(yield func(records.Record) bool) {

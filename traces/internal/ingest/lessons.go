@@ -11,6 +11,7 @@ type lessons struct {
 	rowsAreRuns                 bool // a row sums the turns of an agent
 	lengthsInCharacters         bool
 	blankInput, blankOutput     bool // no row has a count in that column
+	textsAreTokens              bool // columns named input and output hold numbers
 	kindsAreMixed               bool // some events of one kind have token counts, and others none
 	totalIsRunning              bool // total_tokens sums the rows so far
 

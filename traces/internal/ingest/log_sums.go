@@ -63,7 +63,9 @@ func (l *logReader) isSummary() bool {
 // addRun adds a row's request. If the row is a run of several turns, they share its tokens and its time evenly.
 func (l *logReader) addRun(r *request.Request) error {
 	c := l.sums
-	c.seeSession(r)
+	if r.Session != 0 || l.format.name == textLog {
+		c.seeSession(r)
+	}
 	c.rows++
 	if r.Input > largestContext {
 		c.tooLong++
@@ -99,9 +101,6 @@ func (l *logReader) addRun(r *request.Request) error {
 
 // seeSession counts how often a reply is longer than the one before it, which by chance is half of the time.
 func (c *sumChecks) seeSession(r *request.Request) {
-	if r.Session == 0 {
-		return
-	}
 	before, known := c.last[r.Session]
 	if known && r.Output != before[1] {
 		c.changes++

@@ -39,6 +39,7 @@ type tokenDetails struct {
 	model int
 
 	hasReasoning, addedReasoning, addedCached, addedRest bool
+	withTotal, running                                   int // rows, and those whose total goes on from the last
 	lastTotal                                            int
 	totals, unexplained                                  float64 // sums over the rows
 }
@@ -108,7 +109,10 @@ func (d *tokenDetails) addRest(r *request.Request) {
 	if d.lessons.totalIsRunning || total == 0 || r.Input == 0 {
 		return
 	}
-	d.lessons.totalIsRunning = d.lastTotal > 0 && total == d.lastTotal+listed
+	d.withTotal++
+	if d.lastTotal > 0 && total == d.lastTotal+listed {
+		d.running++
+	}
 	d.lastTotal = total
 	d.totals += float64(total)
 	switch {
@@ -122,7 +126,11 @@ func (d *tokenDetails) addRest(r *request.Request) {
 }
 
 func (l *logReader) checkTotals() {
-	if d := l.details; d.unexplained > 0.05*d.totals && l.output >= 0 {
+	d := l.details
+	if 2*d.running > d.withTotal {
+		l.lessons.totalIsRunning = true
+	}
+	if d.unexplained > 0.05*d.totals && l.output >= 0 {
 		l.warn(diag.LengthsAssumed, "%s of %q is neither input nor output, and is left out. If it is reasoning, "+
 			"add it to the output, and if it is cached tokens, to the input.",
 			units.Share(d.unexplained/d.totals), l.named(d.total))

@@ -15,7 +15,7 @@ var (
 	callColumn = regexp.MustCompile(`^((system|user)?(prompt|query|question)|messages|response|completion|answer|` +
 		`input|output|requestid|finishreason|statuscode|` +
 		`(latency|duration|elapsed|(exec|response)time)(ms|s|sec|seconds)?|(input|prompt)(chars|characters))$`)
-	allTokens   = regexp.MustCompile(`^(total|num|n|used)?tokens?(used|count|total|usage)?$`)
+	allTokens   = regexp.MustCompile(`^(total|num|n|used|est|estimated)?tokens?(used|count|total|usage)?$`)
 	otherTokens = regexp.MustCompile(`^max|persec|cost|firsttoken`)
 	// textColumn holds a call's text, unless it holds a number.
 	textColumn = regexp.MustCompile(`^(prompt|input|completion|output)$`)
@@ -105,7 +105,9 @@ func (l *logReader) checkLengths() {
 	case d.isOpen && d.words < 0:
 		l.warn(diag.LengthsAssumed, "%q is read as tokens. If it counts characters, the work is about four times "+
 			"too high. If it is right, name it with input_column%s.", l.named(l.input), flag("--input-column"))
-	case d.texts != nil && d.hasNumbers:
+	case len(d.texts) == 2 && d.hasNumbers && l.filter.model >= 0 && !l.lessons.textsAreTokens:
+		l.lessons.textsAreTokens = true
+	case len(d.texts) > 0 && d.hasNumbers:
 		l.rows.FailAt(1, diag.AmbiguousFile, "%q holds numbers; if they count tokens, name the columns with "+
 			`input_column and output_column%s, and else set series = "none"`,
 			l.named(d.texts[0]), flag("--input-column, --output-column"))

@@ -145,7 +145,7 @@ func (f *fileScan) readRows(reader rowReader, split *splitNumbers) error {
 	f.firstLine = f.rows.Line
 	f.rows.SkipBad = f.options.BadRows == "skip"
 	for f.rows.Next() {
-		if mayBeJoined && f.isSecondHeader() {
+		if mayBeJoined && (f.isSecondHeader() || f.isMergeMark()) {
 			continue
 		}
 		if split.columns != nil {

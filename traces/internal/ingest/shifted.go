@@ -31,6 +31,19 @@ func (f *fileScan) isSecondHeader() bool {
 	return true
 }
 
+var mergeMark = regexp.MustCompile(`^(<{7} |={7}$|>{7} )`)
+
+// isMergeMark spots what Git leaves in a log that two people have appended to.
+func (f *fileScan) isMergeMark() bool {
+	first := f.rows.Cell(0)
+	if f.log == nil || len(first) == 0 || isDigit(first[0]) || !mergeMark.Match(first) {
+		return false
+	}
+	f.warn(diag.MayCountTwice, "%s has the marks of a merge conflict, and both sides are read. "+
+		"Any request that both have is counted twice.", f.rows.file.Name)
+	return true
+}
+
 var dateAndTime = regexp.MustCompile(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d`)
 
 // checkHeaderEnds spots a log whose first row was appended to a header without a line end.
