@@ -155,7 +155,7 @@ func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 		header + "0,5,5\n1e12,5,5\n":            {":3:", "ten years"},
 		header + "45424.5,5,5\n45425,5,5\n":     {":2:", "time_unit"},
 		header + "1/2/2024,5,5\n2/2/2024,5,5\n": {":2:", "date_order"},
-		"timestamp,input_tokens,ouput_tokens\n0,1,1\n":        {":1:", `did you mean "output_tokens"`},
+		"timestamp,input_tokens,output_tokns\n0,1,1\n":        {":1:", `did you mean "output_tokens"`},
 		"timestamp,value\n0,1\n60,2\n":                        {":1:", `series = "rate", "count" or "counter"`},
 		"timestamp,chat,api\n0,1,1\n60,2,2\n":                 {":1:", "--column"},
 		"timestamp,requests\n20240101,1\n20240102,1\n":        {":2:", "may be a date"},

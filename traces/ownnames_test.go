@@ -91,6 +91,7 @@ func TestColumnsOfAnyName(t *testing.T) {
 			requests: 3, input: 15, output: 18,
 		},
 		"dates":                whole(four("began,gmt_made,isl,osl", "2026-01-01 00:00:00,DATE,#00,#0"), ""),
+		"day first":            {files: []string{"began,isl\n13/03/2026 09:00,1\n14/03/2026 09:00,1\n"}, requests: 2, input: 2, span: 86400},
 		"dates in JSON":        whole(four("", `{"when": "DATE", "isl": #00, "osl": #0}`), ""),
 		"two columns of dates": refusal(four("a,b,isl,osl", "DATE,DATE,1,1"), "time_column"),
 		"numbers that rise":    {files: rising(func(i int) int { return i * i }), requests: 30, input: 30, output: 30, span: 841},

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/input/table"
 	"github.com/surgeplan/surgeplan/internal/input/textfile"
@@ -16,17 +17,21 @@ import (
 const rowsSampled = 200
 
 var (
-	wholeDate = regexp.MustCompile(`^\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d[\d:.,]*( ?(Z|UTC|[+-][\d:]+))?$`)
 	epochTime = regexp.MustCompile(`^(1[4-9]|2[01])\d{8}(\d{3}){0,3}(\.\d+)?$`) // from 2014 to 2039
 	timeWords = []string{"t", "time", "ts", "timestamp", "at", "date", "epoch", "unix", "start", "offset"}
 )
+
+func isDateAndTime(cell string) bool {
+	_, isDate := table.ParseDate(cell)
+	return (isDate || table.NeedsOrder([]byte(cell))) && strings.Contains(cell, ":")
+}
 
 // holdsTimes reports whether cells are dates or, under a name for a time, epoch times or numbers that only rise.
 // A duration does not only rise. A column that hardly changes is the start of something longer than a request.
 func holdsTimes(header string, cells []string) bool {
 	const fewestRising = 20
-	all := func(pattern *regexp.Regexp) bool {
-		return !slices.ContainsFunc(cells, func(cell string) bool { return !pattern.MatchString(cell) })
+	all := func(is func(string) bool) bool {
+		return !slices.ContainsFunc(cells, func(cell string) bool { return !is(cell) })
 	}
 	words := wordsOf(lastPart(header))
 	has := func(some ...string) bool {
@@ -36,11 +41,11 @@ func holdsTimes(header string, cells []string) bool {
 	switch {
 	case changes <= 0 || 10*changes < len(cells):
 		return false
-	case all(wholeDate):
+	case all(isDateAndTime):
 		return true
 	case !has(timeWords...):
 		return false
-	case all(epochTime):
+	case all(epochTime.MatchString):
 		return true
 	}
 	var numbers []float64

@@ -28,10 +28,10 @@ var (
 	}
 	tokenWords = strings.Fields("tokens token toks tok usage")
 	// otherWords make a column something else than all of one request's tokens.
-	otherWords = strings.Fields(`cost costs price usd eur per max min limit budget cache cached uncached new cumulative cum
-		total sum running session daily avg average mean median p rate ratio pct percent ms s sec second seconds time
-		latency speed throughput details audio image text reasoning thinking system user history tool saved chars
-		id ids first last`)
+	otherWords = strings.Fields(`cost costs price usd eur per max min limit budget cache cached uncached new
+		cumulative cum total sum running session daily avg average mean median p rate ratio pct percent ms s sec
+		second seconds time latency speed throughput details audio image text reasoning thinking system user history
+		tool saved chars id ids first last`)
 )
 
 func wordsOf(name string) []string {

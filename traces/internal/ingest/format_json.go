@@ -57,7 +57,8 @@ func openJSON(s *source) error {
 	if selector.Path == nil {
 		s.selectList(&selector)
 	}
-	return s.tabulateRecords(eachRequest(s.records(selector)), recordFields, "there are no records; add one for each request")
+	all := eachRequest(s.records(selector))
+	return s.tabulateRecords(all, recordFields, "there are no records; add one for each request")
 }
 
 // eachRequest repeats a record that holds a list of requests, with each of them in place of the list.

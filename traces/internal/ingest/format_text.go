@@ -22,7 +22,7 @@ import (
 // so only the first form that its log has is read.
 var textForms = []textForm{
 	{"token counts", tokensInLine},
-	{"an HTTP client's request", postInLine(`HTTP Request: POST (\S+) "HTTP/`)}, // httpx, under OpenAI's and Anthropic's SDKs
+	{"an HTTP client's request", postInLine(`HTTP Request: POST (\S+) "HTTP/`)}, // httpx, under most Python SDKs
 	{"an HTTP client's reply", postInLine(`HTTP Response: POST (\S+) "\d`)},
 	{"a server's POST", postInLine(`"POST (\S+) HTTP/[\d.]+" \d`)},
 	{"a server's POST", postInLine(`\| *(?P<took>\S+) \|[^|]+\|[^|]*POST [^|"]*"(\S+)"`)}, // Gin, under Ollama
@@ -39,11 +39,13 @@ const textLinesSearched = 100_000
 var (
 	lineStamp = regexp.MustCompile(
 		`^[^{]{0,40}?(\d{4}[-/]\d\d[-/]\d\d)(?:[ T]| - )(\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)`)
-	nameThenCount = regexp.MustCompile(`(?i)([a-z_]+(?: tokens)?)["']? ?[:=] ?(\d{1,3}(?:,\d{3})+\b|\d+)(\.\d|\pL| chars| bytes)?`)
-	countThenName = regexp.MustCompile(`(?i)(\d{1,3}(?:,\d{3})+\b|\b\d+) (input|prompt|in|output|completion|out|total)\b`)
-	modelInLine   = regexp.MustCompile(`(?i)\bmodel["']? ?[:=] ?["']?([\w./:-]+)`)
-	modelPath     = regexp.MustCompile(`(/completions|/v1/(messages|responses)|/api/(chat|generate)|/generate(_stream)?|` +
-		`:(streamG|g)enerateContent|/converse(-stream)?)$`)
+	nameThenCount = regexp.MustCompile(
+		`(?i)([a-z_]+(?: tokens)?)["']? ?[:=] ?(\d{1,3}(?:,\d{3})+\b|\d+)(\.\d|\pL| chars| bytes)?`)
+	countThenName = regexp.MustCompile(
+		`(?i)(\d{1,3}(?:,\d{3})+\b|\b\d+) (input|prompt|in|output|completion|out|total)\b`)
+	modelInLine = regexp.MustCompile(`(?i)\bmodel["']? ?[:=] ?["']?([\w./:-]+)`)
+	modelPath   = regexp.MustCompile(`(/completions|/v1/(messages|responses)|/api/(chat|generate)|` +
+		`/generate(_stream)?|:(streamG|g)enerateContent|/converse(-stream)?)$`)
 	sumsOthers = regexp.MustCompile(`(?i)cumulative|accumulated|so far|running total|summary|` +
 		`(session|daily|grand) total|total (input|prompt)`)
 )

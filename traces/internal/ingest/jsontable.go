@@ -45,7 +45,9 @@ func (s *source) records(selector records.Selector) iter.Seq[records.Record] {
 	return selector.Stream(s.text)
 }
 
-func (s *source) tabulateRecords(all iter.Seq[records.Record], toFields func(any) (fields, error), ifEmpty string) error {
+func (s *source) tabulateRecords(
+	all iter.Seq[records.Record], toFields func(any) (fields, error), ifEmpty string,
+) error {
 	pull, stop := iter.Pull(all)
 	s.closers = append(s.closers, stop)
 	t := &jsonTable{source: s, pull: pull, toFields: toFields, keys: map[string]bool{}}

@@ -71,9 +71,11 @@ func (l *logReader) rememberTokens(column, tokens int) {
 }
 
 func (l *logReader) reportFilled() {
-	switch f := l.filler; {
+	f := l.filler
+	canDropOne := l.input >= 0 && l.output >= 0 && l.total < 0 && len(l.files) == 1
+	switch {
 	case f.filled == 0:
-	case l.input >= 0 && l.output >= 0 && l.total < 0 && len(l.files) == 1 && (f.last[l.input] == 0) != (f.last[l.output] == 0):
+	case canDropOne && (f.last[l.input] == 0) != (f.last[l.output] == 0):
 		l.lessons.blankInput, l.lessons.blankOutput = f.last[l.input] == 0, f.last[l.output] == 0
 	case l.input >= 0 && f.last[l.input] == 0 || l.output >= 0 && f.last[l.output] == 0:
 		l.rows.FailAt(f.line, diag.BadColumn, "no row has lengths to fill the others with; "+

@@ -17,7 +17,8 @@ var (
 		`audio|files|batches|log(in|out)|sign[-_]?(in|up)|o?auth2?|token|key|healthz?|metrics)(/|\s|$)`)
 	otherModel  = regexp.MustCompile(`(?i)embed|rerank`)
 	otherMethod = regexp.MustCompile(`^(?i)(GET|HEAD|PUT|PATCH|DELETE|OPTIONS)\b`)
-	otherCall   = regexp.MustCompile(`(?i)embed|rerank|moderation|image|speech|transcription|file|batch|mcp|vector_store`)
+	otherCall   = regexp.MustCompile(
+		`(?i)embed|rerank|moderation|image|speech|transcription|file|batch|mcp|vector_store`)
 )
 
 // gatewayColumns names the columns in which a gateway's log says what each call was.
@@ -66,7 +67,8 @@ func (f *inferenceFilter) keeps() bool {
 	path, _, _ := bytes.Cut(f.rows.Cell(f.path), []byte("?"))
 	isInference := inferencePath.Match(path)
 	isOther := otherPath.Match(path) && (!isInference || bytes.Contains(path, []byte("count_tokens")))
-	isNoPost, isOtherCall := otherMethod.Match(method) && !f.filter.fixes(f.method), otherModel.Match(f.rows.Cell(f.callType))
+	isNoPost := otherMethod.Match(method) && !f.filter.fixes(f.method)
+	isOtherCall := otherModel.Match(f.rows.Cell(f.callType))
 	if f.isGateway {
 		isNoPost = len(method) > 0 && !bytes.HasPrefix(bytes.ToUpper(method), []byte("POST"))
 		isOtherCall = otherCall.Match(f.rows.Cell(f.callType))

@@ -97,8 +97,8 @@ func (l *logRows) checkNotTotals(t *Traffic, o Options) error {
 	step, mean := h.reportingStep(), h.tokens/float64(h.rows)
 	switch {
 	case l.assumesCalls && h.instants > 0 && h.isEven():
-		return diag.At(t.Name, 0).Errorf(diag.AmbiguousFile, "no usual column counts requests or tokens, and the rows are "+
-			`evenly spaced; for a series name its column with column%s, or if each row is one request set `+
+		return diag.At(t.Name, 0).Errorf(diag.AmbiguousFile, "no usual column counts requests or tokens, and the "+
+			`rows are evenly spaced; for a series name its column with column%s, or if each row is one request set `+
 			`series = "none"`, flag("--column"))
 	case step > 0 && mean > longestPrompt:
 		return diag.At(t.Name, 0).Errorf(diag.NotRequests, "the rows are totals, and not requests: they are %s apart, "+

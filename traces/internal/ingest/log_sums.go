@@ -130,7 +130,7 @@ func (l *logReader) checkSums() {
 	case isRuns && c.duration < 0:
 		l.rows.FailAt(1, diag.NotRequests, "the output grows with %q, so a row sums that many requests; "+
 			"add a column duration_s to spread them over, or "+ifNot, l.named(c.turns), flag("--series"))
-	case !isRuns && c.tooLong > 1 && 100*c.tooLong >= c.rows && !l.lessons.lengthsInCharacters && l.format.name == plainLog:
+	case !isRuns && c.tooLong > 1 && 100*c.tooLong >= c.rows && l.format.name == plainLog:
 		l.rows.FailAt(1, diag.NotRequests, "%s of %s have more input than models take, so they are totals of "+
 			"several requests, as an agent's runs are; export each request's own counts, or "+ifNot,
 			units.Count(c.tooLong), units.Plural(c.rows, "row"), flag("--series"))

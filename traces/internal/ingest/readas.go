@@ -82,11 +82,12 @@ func (c *clock) describeUnit() string {
 }
 
 func (l *logReader) describe() {
-	if l.lessons.rowsAreRuns && l.sums.turns >= 0 {
+	switch {
+	case l.lessons.rowsAreRuns && l.sums.turns >= 0:
 		l.readAs(diag.AboutRows, "a request for each of %s", l.named(l.sums.turns))
-	} else if l.rows.rowName != "" {
+	case l.rows.rowName != "":
 		l.readAs(diag.AboutRows, "a request for each %s", l.rows.rowName)
-	} else {
+	default:
 		l.readAs(diag.AboutRows, "one request a row")
 	}
 	l.describeClock()

@@ -21,7 +21,8 @@ var (
 		ids increase irate key label latency max mean message metadata method min minute minutes ms no note ns number
 		of path prefix project queries read reqs rpm running seconds sglang size spend success successful sum team tgi
 		azure open processed invocations turns receive received recv submit sent send offset details native uncached
-		starting ending event role kind llm gmt req out answer generated reply est estimated actual used info last payload ephemeral
+		starting ending info last payload ephemeral event role kind llm gmt req out answer generated reply est
+		estimated actual used examples
 		tok total traffic type us usage user utc value values vllm waiting when write`))
 	modelWords = wordSet(strings.Fields(`ai anthropic awq azure base bedrock chat claude code coder codestral command
 		deepseek default distill embedding flash fp bf gemini gemma glm google gpt granite haiku instruct int it kimi
