@@ -64,26 +64,38 @@ func (p *poolSpaces) still() tune.Point {
 
 // turn is the search of one pool's space, while the other pool's settings are held.
 type turn struct {
-	index  int
-	given  strategy.Settings
-	space  tune.Space
-	goal   tune.Goal
-	isLast bool
+	index int
+	given strategy.Settings
+	space tune.Space
+	goal  tune.Goal
 }
 
 func (t turn) settings(at tune.Point) strategy.Settings {
 	return t.given.WithPool(t.index, t.given.Pools()[t.index].At(at))
 }
 
-// takeTurn returns a turn's best point, and whether that meets its goal. The last turn need not find that out.
+// takeTurn returns a turn's best point, and whether that meets its goal.
 type takeTurn func(turn) (_ tune.Point, meets bool, _ error)
+
+// first is the pool that is settled first: one that has nothing to tune, or else the cheaper.
+func (p *poolSpaces) first() int {
+	if pools := p.given.Pools(); p.costs[1] < p.costs[0] && pools[0].Tunes() || !pools[1].Tunes() {
+		return 1
+	}
+	return 0
+}
+
+// lastTurn offers the first pool whatever misses the other's answer has left. It is false if that has nothing to tune.
+func (p *poolSpaces) lastTurn(answer tune.Point, goal tune.Goal) (turn, bool) {
+	pools, index := p.given.Pools(), p.first()
+	other := pools[1-index].At(strategy.PoolPoint(answer, 1-index))
+	t := turn{index: index, given: p.given.WithPool(1-index, other), space: p.spaces[index], goal: goal}
+	return t, pools[index].Tunes()
+}
 
 // inTurn returns the point of both pools' settings.
 func (p *poolSpaces) inTurn(goal tune.Goal, take takeTurn) (_ tune.Point, err error) {
-	pools, first := p.given.Pools(), 0
-	if p.costs[1] < p.costs[0] && pools[0].Tunes() || !pools[1].Tunes() {
-		first = 1
-	}
+	pools, first := p.given.Pools(), p.first()
 	last := 1 - first
 	var points [2]tune.Point
 	if pools[first].Tunes() {
@@ -92,7 +104,7 @@ func (p *poolSpaces) inTurn(goal tune.Goal, take takeTurn) (_ tune.Point, err er
 		}
 	}
 	given := p.given.WithPool(first, pools[first].At(points[first]))
-	points[last], _, err = take(turn{index: last, given: given, space: p.spaces[last], goal: goal, isLast: true})
+	points[last], _, err = take(turn{index: last, given: given, space: p.spaces[last], goal: goal})
 	return strategy.SplitPoint(points), err
 }
 
@@ -123,31 +135,37 @@ func (p *poolSpaces) share(goal tune.Goal, part float64) tune.Goal {
 }
 
 // searchPools is search for the autoscalers of a split engine.
-func (c *Candidate) searchPools(ctx context.Context, static sizing) (choice, error) {
+func (c *Candidate) searchPools(ctx context.Context, static sizing) (best choice, err error) {
 	pools := c.poolSpaces(static, 1)
 	point, err := pools.inTurn(static.goal, func(t turn) (tune.Point, bool, error) { return c.takeTurn(ctx, t) })
 	if err != nil {
-		return choice{}, err
-	}
-	best := choice{settings: c.given.At(point)}
-	if best.Outcome, err = c.try(ctx, c.likelyAnswer(best.settings), static.goal, tune.NoBound); err != nil {
-		return choice{}, err
+		return best, err
 	}
 	// Neither turn need come upon the static pair, and autoscalers should never do worse than that.
-	still := choice{settings: c.given.At(pools.still())}
-	still.Outcome, err = c.try(ctx, c.likelyAnswer(still.settings), static.goal, best.CostIfMet())
-	if still.CostIfMet() < best.CostIfMet() {
-		best = still
+	points := []tune.Point{point, pools.still()}
+	if again, ok := pools.lastTurn(point, static.goal); ok && !c.group.Quick && *c.work < maxWork {
+		var both [2]tune.Point
+		both[1-again.index] = strategy.PoolPoint(point, 1-again.index)
+		if both[again.index], _, err = c.takeTurn(ctx, again); err != nil {
+			return best, err
+		}
+		points = append(points, strategy.SplitPoint(both))
 	}
-	best.Full = best.Full && best.Run != nil
-	return best, err
+	for i, at := range points {
+		own := choice{settings: c.given.At(at)}
+		if own.Outcome, err = c.try(ctx, c.likelyAnswer(own.settings), static.goal, best.CostIfMet()); err != nil {
+			return best, err
+		}
+		if i == 0 || own.CostIfMet() < best.CostIfMet() {
+			best = own
+		}
+	}
+	return best, nil
 }
 
 func (c *Candidate) takeTurn(ctx context.Context, t turn) (tune.Point, bool, error) {
-	work, relaxed := float64(maxWork), false
-	if !t.isLast {
-		work /= 2
-	}
+	const turns = 3
+	work, relaxed := *c.work+maxWork/turns, false
 	best, err := tune.Minimize(tune.Problem{
 		Space: t.space,
 		Goal:  t.goal,
