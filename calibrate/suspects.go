@@ -27,11 +27,12 @@ func (d *draft) whyImpossible(p model.Point) string {
 	if latency := p.EndToEndMS(p.Output); p.Concurrency > 0 && latency > 0 {
 		most = float64(p.Concurrency) * p.Output / latency * 1000
 	}
+	leastTokenMS := d.deployment.LeastStepMS() / d.Provenance.Speculation.MeanLength()
 	switch prefillMS := (p.Input - p.Prefix) * d.deployment.LeastPrefillMS(); {
 	case most > 0 && p.TokensPerSecond > throughputFactor*most:
 		return fmt.Sprintf("its load and latencies allow %s tokens a second, and it claims %s",
 			units.Number(most), units.Number(p.TokensPerSecond))
-	case d.hasRoofline() && p.TPOTMS+p.TokensPerSecond > 0 && stepMS(p) < d.deployment.LeastStepMS():
+	case d.hasRoofline() && p.TPOTMS+p.TokensPerSecond > 0 && stepMS(p) < leastTokenMS:
 		return fmt.Sprintf("it has a token every %s ms, "+
 			"and without speculative decoding the weights take %s ms to read",
 			units.Number(stepMS(p)), units.Number(d.deployment.LeastStepMS()))

@@ -36,6 +36,9 @@ type RowDocument struct {
 	Profile             profileJSON    `json:"profile"`
 	Classes             []classJSON    `json:"classes"`
 	Adapters            *AdapterUse    `json:"adapters"`
+	Speculation         *Speculated    `json:"speculation"`
+	Offload             *Offloaded     `json:"offload"`
+	Constrained         *Constrained   `json:"constrained"`
 	scalingStats
 	Pools   []poolRowJSON `json:"pools"` // empty unless the engine is split
 	Handoff *Handoff      `json:"handoff"`
@@ -77,7 +80,8 @@ func (r *Row) Document() RowDocument {
 		Classes: r.classes(), Adapters: r.Adapters(),
 		Profile: profileOf(e.Profile), scalingStats: r.scalingStats(),
 		Pools: r.poolDocuments(), Handoff: r.Handoff(),
-		Extra:      r.Extra,
+		Extra:       r.Extra,
+		Speculation: r.Speculated(), Offload: r.Offloaded(), Constrained: r.Constrained(),
 		AnnualCost: r.Bill.Annual, Outlook: r.Outlook, CostParts: parts, FromBaseline: r.FromBaseline().Exact(),
 		Commitment: r.commitment(), UnitCosts: r.UnitCosts(), Confident: r.reaches(),
 	}

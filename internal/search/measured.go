@@ -36,7 +36,7 @@ func (s *Search) givenProfiles() (all []*candidate, err error) {
 	}
 	s.anchors = slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool {
 		_, known := predict.FindGPU(c.GPU)
-		return c.Measured == "" || !known
+		return c.Measured == "" || !known || c.profile.Provenance.Speculation.Tokens > 0
 	})
 	return all, nil
 }

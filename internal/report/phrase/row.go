@@ -118,6 +118,7 @@ func Scaling(r *results.Row) string {
 	c.add(short > leastShown, "short for %s of spike time", units.Share(short))
 	c.add(n.ColdWaits > 0, "%s waited on a start", units.Count(n.ColdWaits))
 	c.add(run.CachedTokens > 0, "%s prefix hits", units.Share(shares.PrefixHits))
+	c.addServing(r)
 	c.add(run.WarmUp.Reached, "a new replica catches up within %s", units.Duration(run.WarmUp.Seconds))
 	c.add(run.WarmUp.Known && !run.WarmUp.Reached, "a new replica still lags at %s", units.Duration(run.WarmUp.Seconds))
 	c.add(n.KilledAttempts > 0, "%s killed", units.Count(n.KilledAttempts))

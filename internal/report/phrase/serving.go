@@ -16,7 +16,7 @@ func (c *clauses) addServing(r *results.Row) {
 		c.add(o.Loads == 0, "nothing loaded from offload")
 	}
 	if o := r.Constrained(); o != nil {
-		c.add(true, "constrained steps take %s ms more and %s ms a request",
-			units.Number(o.PerStepMS), units.Number(o.PerSequenceMS))
+		c.add(o.PerStepMS > 0, "constrained decoding adds %s ms to a step", units.Number(o.PerStepMS))
+		c.add(o.PerSequenceMS > 0, "each constrained request adds %s ms to a step", units.Number(o.PerSequenceMS))
 	}
 }
