@@ -25,6 +25,9 @@ func (p *Plan) compareService(ctx context.Context, w *results.Workload, _ Option
 	own := c.Settings.Reopen(row.Strategy.Settings)
 	plain := behindService(own)
 	w.Routing = &results.Routing{Router: simcore.RouterNames[own.Fleet.Router], OwnProxy: own.OwnProxy()}
+	if own.Fleet.Gateway.Flow.Mode != simcore.NoFlowControl {
+		return nil // it needs a router that knows priorities, which a Service does not
+	}
 	if own.OwnProxy() || own.Fleet.Router == simcore.Random && own.Fleet.Gateway == plain.Fleet.Gateway {
 		return nil
 	}

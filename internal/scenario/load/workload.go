@@ -22,6 +22,7 @@ func (r *reader) readWorkload(t, sharedSLO *tomlfile.Table) {
 	} else {
 		w.SLO = r.readSLO(sharedSLO, slo)
 	}
+	readCompareApart(t, w)
 	w.Start = t.Time("start")
 	w.Generated = t.Has("generate")
 	w.LevelSpread = r.readLevelSpread(t)
