@@ -116,7 +116,7 @@ func TestColumnsOfAnyName(t *testing.T) {
 		},
 		"compact dates":                 {files: []string{"time,isl\n20260302_090000,1\n20260302_090107,1\n"}, requests: 2, input: 2, span: 67},
 		"lines of which some have data": whole(four("", `{"ts": "DATE", "isl": #00, "osl": #0, "data": {"ts": 1}}`), ""),
-		"a lone length":                 timesOnly(four("time,prompt_length", "DATE,600"), "may count characters"),
+		"a lone length":                 {files: four("time,prompt_length", "DATE,600"), requests: 4, input: 2400},
 		"samples that drift": refusal([]string{lines("time,cpu,memory,latency_ms", 10, func(i int) string {
 			return fmt.Sprint(5000*i+i*i, "e-3,1,1,1")
 		})}, "evenly spaced"),

@@ -77,12 +77,6 @@ func (l *logReader) doubtLengths() {
 		l.input, l.output = -1, -1
 		return
 	}
-	if l.output < 0 && l.hashIDs < 0 && l.options.Series == "" {
-		l.warn(diag.LengthsAssumed, "%q may count characters, and the output has no length, so it is not read. "+
-			"If it counts tokens, name it with input_column%s.", title(l.rows.Reader, l.input), flag("--input-column"))
-		l.input, l.assumesCalls = -1, true
-		return
-	}
 	l.doubt.isOpen = true
 	l.doubt.words = findColumn(l.rows.Reader, name[1]+"_words", name[1]+"_word_count")
 }
