@@ -16,12 +16,13 @@ import (
 var (
 	costColumns = strings.Fields(`effectivecost amortizedcost amortisedcost billedcost cost totalcost amount total
 		costusd amountusd usd`)
-	startColumns = strings.Fields("chargeperiodstart start startdate periodstart from timestamp date day time month")
-	endColumns   = strings.Fields("chargeperiodend end enddate periodend to")
+	startColumns = strings.Fields(`chargeperiodstart start startdate periodstart from timestamp date day time month
+		billingperiodstart`)
+	endColumns = strings.Fields("chargeperiodend end enddate periodend to billingperiodend")
 	// describingColumns may name a GPU. Tags and resources' names are left out, since users call anything after one.
 	describingColumns = strings.Fields(`skupricedetails chargedescription skumeter skuid skupriceid resourcetype
 		servicename xskumetername xskumetersubcategory xskudescription xusagetype
-		gpu gputype instancetype description sku item product service`)
+		gpu gputype instancetype description sku item product service category`)
 )
 
 // columns holds their indexes, each -1 if the file lacks it.
@@ -38,13 +39,16 @@ func findColumns(r *table.Reader) columns {
 		cost: r.Column(costColumns...), billed: r.Column("billedcost"),
 		currency: r.Column("billingcurrency", "currency"),
 		start:    r.Column(startColumns...), end: r.Column(endColumns...),
-		category: r.Column("chargecategory", "category"), service: r.Column("servicename", "service"),
+		category: r.Column("chargecategory", "category"), service: r.Column("servicename", "service", "category"),
 		serviceCategory: r.Column("servicecategory"), commitment: r.Column("commitmentdiscountid"),
 		commitmentStatus: r.Column("commitmentdiscountstatus"), reservationStatus: r.Column("capacityreservationstatus"),
 		quantity: r.Column("pricingquantity", "consumedquantity", "quantity"),
 		unit:     r.Column("pricingunit", "consumedunit", "unit"),
 		gpuHours: r.Column("gpuhours"), hours: r.Column("hours"), gpus: r.Column("gpus"),
 		unitPrice: r.Column("pricepergpuhour", "price"),
+	}
+	if c.end >= 0 && r.Names[c.end] == "billingperiodend" && c.start >= 0 && r.Names[c.start] != "billingperiodstart" {
+		c.end = -1 // the rows are shorter than the invoice
 	}
 	for _, name := range describingColumns {
 		if i := r.Column(name); i >= 0 {
@@ -164,6 +168,9 @@ func (r *rows) period() (start, end time.Time) {
 	start, end = r.date(r.start), r.date(r.end)
 	if !end.IsZero() && start.IsZero() {
 		r.Fail(diag.BadColumn, "the bill has an end but no start; name that column start")
+	}
+	if start.Day() == 1 && end.Equal(start.AddDate(0, 1, -1)) {
+		end = end.AddDate(0, 0, 1) // an invoice names the last day of its month
 	}
 	if end.Before(start) && !end.IsZero() {
 		r.FailRow("%s is before %s; swap them", r.Title(r.end), r.Title(r.start))
