@@ -146,7 +146,8 @@ func (s *sharing) leanest(scalers []scaler) (all []retuning) {
 		if r, ok := one.cappedAt(one.staticSize); ok {
 			all = append(all, r)
 		}
-		if slices.ContainsFunc(one.row.Engine.Pools(), discounted) && one.row.Strategy.Tunes() {
+		cheap := len(one.row.Workload.Paid) > 0 || slices.ContainsFunc(one.row.Engine.Pools(), discounted)
+		if cheap && one.row.Strategy.Tunes() {
 			all = append(all, retuning{scaler: one})
 		}
 	}
@@ -241,6 +242,7 @@ func (r retuning) capped(s strategy.Settings) strategy.Settings {
 
 // onDemandOnly prices every GPU-hour alike, so that a tuner minimises them.
 func onDemandOnly(s *scenario.Spec) error {
+	s.Paid = nil
 	s.Engines = []*scenario.Engine{s.Engines[0].Edited(func(e *scenario.Engine) {
 		e.Price = finance.Price{OnDemand: e.Price.OnDemand, Spot: e.Price.Spot, TermMonths: e.Price.TermMonths}
 	})}

@@ -62,11 +62,7 @@ func (r *reviewer) tariffs() (planned, current tariff) {
 		maps.Copy(was, w.row.prices())
 		planned.rollouts += w.row.Parts["rollouts"].Dollars() / units.Year
 		if !counted[w.engine.Name] {
-			fixed := w.row.Parts["fixed"]
-			if len(r.stored.Budget.Paid) > 0 { // a row's fixed costs then hold its share of those
-				fixed = w.engine.Fixed()
-			}
-			planned.fixed += fixed.Dollars() / units.Year
+			planned.fixed += w.row.Parts["fixed"].Dollars() / units.Year
 			current.fixed += w.engine.Fixed().Dollars() / units.Year
 		}
 		counted[w.engine.Name] = true

@@ -101,8 +101,16 @@ func (r *reviewer) chooseMonth(context.Context) (err error) {
 	return err
 }
 
-// monthByDate is the plan's month in the middle of the traffic, or zero unless both have dates.
-func (r *reviewer) monthByDate() int { return 0 }
+// monthByDate is the plan's month in the middle of the traffic, or zero if either has no dates or the plan starts later.
+func (r *reviewer) monthByDate() (month int) {
+	if r.Start == nil || r.scenario.Start.IsZero() {
+		return 0
+	}
+	for middle := r.clock.At(r.Span / 2); !middle.Before(r.scenario.MonthStart(month + 1)); {
+		month++
+	}
+	return month
+}
 
 // setClock takes the period from the workloads whose actual traffic was given.
 func (r *reviewer) setClock() {

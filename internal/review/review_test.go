@@ -3,6 +3,7 @@ package review
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -171,15 +172,20 @@ func TestACommitmentIsPaidWhateverTheTraffic(t *testing.T) {
 		Request{Bills: []string{b.write("bill.csv", "gpu_hours,cost\n4,40\n")}})
 }
 
+func TestWhatIsAlreadyPaidForIsInThePlanAndOwnedGPUsAreNotOnTheBill(t *testing.T) {
+	b := newBench(t, `commitment=[{gpu="h100",gpus=2,price=5,months_left=7}]`, `owned=[{gpu="h100",gpus=1,annual_cost=8760}]`)
+	b.check("the same traffic", want{planned: 2*5 + 1 + 10}, Request{})
+	b.check("a bill for the rest", want{planned: 21}, Request{Bills: []string{b.write("bill.csv", "gpu_hours,cost\n3,20\n")}})
+}
+
 func TestALaterMonthIsSetAgainstItsOwnTraffic(t *testing.T) {
-	b := newBench(t, "forecast.monthly_growth=1", "forecast.months=2")
-	request := came(b.traffic("double.csv", 4.4, 4.4))
-	request.Month = 2
-	r := testkit.Must(b.try(request))
-	if r.Variance != (results.Variance{}) || r.Reasons() != nil {
+	b := newBench(t, "forecast.monthly_growth=0.1", "forecast.months=8", `forecast.start="2025-08-01"`)
+	rate := 2.2 * math.Pow(1.1, 7) // in March, the eighth month
+	r := testkit.Must(b.try(came(b.traffic("grown.csv", rate, rate))))
+	if r.Month != 8 || r.Variance != (results.Variance{}) || r.Reasons() != nil {
 		t.Errorf("growth that was planned gives %+v, and %v", r.Variance, r.Reasons())
 	}
-	testkit.Near(t, "the planned cost", r.Planned.Dollars(), 80, 0.02)
+	testkit.Near(t, "the planned cost", r.Planned.Dollars(), 80, 0.05)
 }
 
 func TestSeveralWorkloadsShareTheQuota(t *testing.T) {

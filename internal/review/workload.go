@@ -7,6 +7,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/evaluate"
+	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/plan"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
@@ -187,7 +188,8 @@ func (r *reviewer) settingsOf(ctx context.Context, w *workload, traced *evaluate
 			scale *= float64(w.Requests) / w.Span / (float64(traced.Totals.Requests) / traced.Trace.Span)
 		}
 		choice := scenario.Choice{Workload: w.planned.Name, Engine: w.row.Engine, Strategy: w.row.Strategy}
-		row, err := plan.RunRow(ctx, s.Spec, plan.Options{}, scenario.Only(choice), scenario.ScaleTraffic(scale))
+		row, err := plan.RunRow(ctx, s.Spec, plan.Options{},
+			scenario.Only(choice), scenario.ScaleTraffic(scale), r.withShareOfPaid(w))
 		if err != nil {
 			return strategy.Settings{}, err
 		}
@@ -206,6 +208,19 @@ func (r *reviewer) settingsOf(ctx context.Context, w *workload, traced *evaluate
 			"replayed (%v); give the results.json that `surgeplan plan` wrote, whole", w.Name, orIncomplete(err))
 	}
 	return settings.OpeningAs(opening), nil
+}
+
+// withShareOfPaid keeps the share of what is already paid for that the plan gave a workload.
+func (r *reviewer) withShareOfPaid(w *workload) scenario.Change {
+	const part = "already_paid"
+	var total finance.Cents
+	for _, other := range r.workloads {
+		total += other.row.Parts[part]
+	}
+	return func(s *scenario.Spec) error {
+		s.Paid = s.Paid.Share(func(string) float64 { return float64(w.row.Parts[part]) / float64(max(1, total)) })
+		return nil
+	}
 }
 
 func orIncomplete(err error) any {
