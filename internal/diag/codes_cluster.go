@@ -6,6 +6,7 @@ const (
 	QuotaRetuned    Code = "quota-retuned"     // a workload runs other settings than it would alone
 	QuotaBinds      Code = "quota-binds"       // a workload waits for GPUs, which its futures leave out
 	QuotaNotChecked Code = "quota-not-checked" // the plan is an estimate of too much traffic to replay
+	ChecksLeftOut   Code = "checks-left-out"   // of each workload alone, since there are many
 	TracesRepeated  Code = "traces-repeated"   // a trace was repeated or shifted in a way that may mislead
 )
 

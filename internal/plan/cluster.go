@@ -16,6 +16,12 @@ import (
 // mostQuickWork is the plain requests that a quick plan still replays together. It takes a second or so.
 const mostQuickWork = 1e6
 
+// isLargeCluster reports a quota with so many workloads that their further searches would take most of a plan's time.
+func (p *Plan) isLargeCluster() bool {
+	const mostInFull = 5
+	return len(p.Scenario.Quota) > 0 && len(p.Workloads) > mostInFull
+}
+
 // sharing is a plan's workloads on their way into a quota.
 type sharing struct {
 	*Plan

@@ -65,7 +65,9 @@ func (s *sharing) retuneAll(ctx context.Context, own *quota.Outcome) (*quota.Out
 // scalers finds those on a GPU with a quota. One that gives every setting, max included, is held as it is.
 func (s *sharing) scalers(ctx context.Context) (all []scaler, err error) {
 	limited := func(r *results.Row) bool { return s.limits[strings.ToLower(r.Engine.Profile.GPU)] > 0 }
-	free := func(r *results.Row) bool { return !r.Static() && (r.Strategy.Tunes() || !r.Strategy.GivenMax) }
+	free := func(r *results.Row) bool {
+		return !r.Static() && r.Strategy.Tunes() || followsMetrics(r) && !r.Strategy.GivenMax
+	}
 	for i, w := range s.Workloads {
 		best := slices.IndexFunc(w.Rows, func(r *results.Row) bool {
 			return r.Rank() > 0 && slices.ContainsFunc(r.EachPool(), free)
@@ -94,6 +96,9 @@ func (s *sharing) scalers(ctx context.Context) (all []scaler, err error) {
 		return nil
 	})
 }
+
+// followsMetrics is false for a schedule, whose entries would contradict a lower max.
+func followsMetrics(r *results.Row) bool { return len(r.Settings.Traits().Metrics) > 0 }
 
 // cappedAt holds each pool to some replicas. It is not ok if that lowers no pool's peak.
 func (one scaler) cappedAt(most func(index int, pool poolSize) int) (r retuning, ok bool) {
@@ -147,7 +152,7 @@ func (s *sharing) leanest(scalers []scaler) (all []retuning) {
 			all = append(all, r)
 		}
 		cheap := len(one.row.Workload.Paid) > 0 || slices.ContainsFunc(one.row.Engine.Pools(), discounted)
-		if cheap && one.row.Strategy.Tunes() {
+		if cheap && one.row.Strategy.Tunes() && !s.isLargeCluster() {
 			all = append(all, retuning{scaler: one})
 		}
 	}
@@ -157,16 +162,23 @@ func (s *sharing) leanest(scalers []scaler) (all []retuning) {
 // staticSize is the replicas of one pool of a static fleet that reaches the confidence.
 func (one scaler) staticSize(index int, pool poolSize) int {
 	const forFutures = 1.25 // a round figure, for a scenario with no static strategy
-	w := one.row.Workload
-	for _, r := range w.Rows {
-		if r.Engine == one.row.Engine && r.Static() && r.Strategy.Tunes() && r.Rank() > 0 {
-			return r.EachPool()[index].Settings.Min
-		}
+	if r := one.staticRow(); r != nil {
+		return r.EachPool()[index].Settings.Min
 	}
-	if w.Confidence == 0 {
+	if one.row.Workload.Confidence == 0 {
 		return pool.fewest
 	}
 	return int(math.Ceil(forFutures * float64(pool.fewest)))
+}
+
+// staticRow returns the tuned static fleet of the same engine, if one could be recommended.
+func (one scaler) staticRow() *results.Row {
+	for _, r := range one.row.Workload.Rows {
+		if r.Engine == one.row.Engine && r.Static() && r.Strategy.Tunes() && r.Rank() > 0 {
+			return r
+		}
+	}
+	return nil
 }
 
 // fitWith offers the cluster the retunings that meet the SLO, and fits it.
@@ -201,25 +213,38 @@ func (s *sharing) fitWith(ctx context.Context, retunings []retuning) (*quota.Out
 func (s *sharing) retuneOne(ctx context.Context, r retuning) (*Plan, error) {
 	o := s.options
 	o.Traffic = s.candidates[r.row].Traffic
-	plan := func(change scenario.Change) (*Plan, error) {
-		varied, err := s.Scenario.With(only(r.row), change)
+	plan := func(changes ...scenario.Change) (*Plan, error) {
+		varied, err := s.Scenario.With(append([]scenario.Change{only(r.row)}, changes...)...)
 		if err != nil {
 			return nil, err
 		}
 		return Run(ctx, varied, o)
 	}
-	if r.most != nil {
-		return plan(scenario.ChangeStrategies(func(given *scenario.Strategy) { given.Settings = r.capped(given.Settings) }))
+	if r.most == nil {
+		lean, err := plan(onDemandOnly)
+		if err != nil {
+			return nil, err
+		}
+		return plan(holding(lean.Workloads[0].Rows[0]))
 	}
-	lean, err := plan(onDemandOnly)
-	if err != nil {
-		return nil, err
+	capped := scenario.ChangeStrategies(func(given *scenario.Strategy) { given.Settings = r.capped(given.Settings) })
+	if s.isLargeCluster() && followsMetrics(r.row) {
+		// Lowering only the max takes a small part of the time of a search, and a static row can stand in if it fails.
+		held, err := plan(holding(r.row), capped)
+		if err != nil || held.Workloads[0].Recommended() != nil || r.staticRow() != nil {
+			return held, err
+		}
 	}
-	return plan(scenario.ChangeStrategies(func(given *scenario.Strategy) {
+	return plan(capped)
+}
+
+// holding gives a strategy the settings of a row, but for those that follow from the traffic.
+func holding(tuned *results.Row) scenario.Change {
+	return scenario.ChangeStrategies(func(given *scenario.Strategy) {
 		fleet := given.Fleet
-		given.Settings = lean.Workloads[0].Rows[0].Settings.OpeningAs(given.Settings)
+		given.Settings = tuned.Settings.OpeningAs(given.Settings)
 		given.Fleet = fleet
-	}))
+	})
 }
 
 // capped lowers the max of each pool that is to give up some of its peak.
@@ -227,6 +252,7 @@ func (r retuning) capped(s strategy.Settings) strategy.Settings {
 	lower := func(index int, pool strategy.Settings) strategy.Settings {
 		if r.most[index] < r.pools[index].peak {
 			pool.Max, pool.GivenMax = max(1, min(pool.Max, r.most[index]-pool.Pool.Spare)), true
+			pool.Min = min(pool.Min, pool.Max)
 		}
 		return pool
 	}

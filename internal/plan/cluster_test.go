@@ -75,6 +75,7 @@ func planTenants(t *testing.T, overrides ...string) *Plan {
 func sufferers(p *Plan) string { return strings.Join(results.TenantNames(p.Cluster.Sufferers()), ",") }
 
 func TestAQuotaThatFitsChangesNothing(t *testing.T) {
+	testkit.Long(t)
 	p := planTenants(t)
 	if g := p.Cluster.Types[0]; g.Peak != 5 || g.Smallest != 5 || !p.Cluster.Holds() || len(p.Cluster.Retuned()) > 0 {
 		t.Errorf("the peak is %d, and the smallest quota %d", g.Peak, g.Smallest)
@@ -107,7 +108,8 @@ func TestTheLowerPrioritySuffersAtItsPeak(t *testing.T) {
 	}
 }
 
-func TestTheWorkloadThatIsCheaperToMoveTakesAnotherGPU(t *testing.T) {
+func TestTheWorkloadThatIsCheaperToMoveLeavesTheQuota(t *testing.T) {
+	testkit.Long(t)
 	p := planTenants(t, "cluster.h100.gpus=4", `engine=[{name="h100",profile="h100.toml"},{name="l4",profile="l4.toml"}]`)
 	moved := p.Cluster.Retuned()
 	if !p.Cluster.Holds() || len(moved) != 1 || moved[0].Workload.Name != "late" || moved[0].Engine.Name != "l4" {
@@ -116,7 +118,8 @@ func TestTheWorkloadThatIsCheaperToMoveTakesAnotherGPU(t *testing.T) {
 	testkit.Near(t, "the budget", p.Budget.Annual.Dollars(), (3*1+2*2)*8760, 1e-9)
 }
 
-func TestTracesAreLinedUpByTheirDates(t *testing.T) {
+func TestTracesUnderAQuotaAreLinedUpByTheirDates(t *testing.T) {
+	testkit.Long(t)
 	// They send 3 + 1 requests a second while their peaks are apart. Five minutes later, late's wraps round to early's.
 	for start, want := range map[string]int{"00:00": 4, "00:05": 5} {
 		p := planTenants(t, `workload.early.start="2026-03-02 00:00:00Z"`, `workload.late.start="2026-03-02 `+start+`:00Z"`)
@@ -132,7 +135,8 @@ func TestTracesAreLinedUpByTheirDates(t *testing.T) {
 	}
 }
 
-func TestAnAutoscalerThatHoardsIsGivenALowerMax(t *testing.T) {
+func TestAnAutoscalerThatHoardsTheQuotaGetsALowerMax(t *testing.T) {
+	testkit.Long(t)
 	// At this target each asks for four times the replicas that it needs.
 	greedy := `strategy=[{kind="hpa",metric="concurrency",target=0.25,min=3,scale_down_window="600s"}]`
 	p := planTenants(t, "cluster.h100.gpus=6", greedy)
@@ -145,6 +149,7 @@ func TestAnAutoscalerThatHoardsIsGivenALowerMax(t *testing.T) {
 }
 
 func TestBothPoolsOfASplitEngineCountAgainstTheirQuotas(t *testing.T) {
+	testkit.Long(t)
 	split := []string{
 		`engine=[{name="s",prefill={profile="l4.toml"},decode={profile="h100.toml"},kv_transfer={tokens_per_second=1e6}}]`,
 		`strategy=[{kind="static",prefill={replicas=1},decode={replicas=3}}]`,

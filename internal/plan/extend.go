@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/workers"
 )
@@ -15,6 +16,15 @@ func (p *Plan) Extend(ctx context.Context, o Options) error {
 	ctx = workers.With(ctx, o.Jobs)
 	additions := []func(context.Context, *results.Workload, Options) error{
 		p.priceSafety, p.holdOut, p.weighBursts, p.stress, p.compareService, p.compareApart,
+	}
+	if p.isLargeCluster() { // they are all of one workload alone, which is not how it runs
+		additions = nil
+		if p.Scenario.Stress.Asked {
+			additions = append(additions, p.stress)
+		}
+		p.WarnOfAmount(diag.Warningf(diag.ChecksLeftOut, "To save time on a cluster of this many workloads, the further checks "+
+			"of each one alone were left out, such as fresh seeds and the held-out week. Plan without the quota for them."),
+			results.Stake{})
 	}
 	for _, w := range p.Workloads {
 		if w.Recommended() == nil {

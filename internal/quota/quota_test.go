@@ -130,6 +130,7 @@ func TestAFitIsTheCheapestThatHoldsAndTheSmallestQuotaIsExact(t *testing.T) {
 }
 
 func TestASearchThatCannotTryEveryChoiceHoldsWheneverTheLeanestFits(t *testing.T) {
+	testkit.Long(t)
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 40 {
 		sketches, leanest := drawSketches(rng), 0

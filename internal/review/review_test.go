@@ -148,6 +148,7 @@ func TestEachChangeLandsInItsOwnBucket(t *testing.T) {
 }
 
 func TestABillSplitsIntoPriceAndHours(t *testing.T) {
+	testkit.Long(t)
 	b := newBench(t, "engine.e.fixed_costs.staff=8760")
 	for text, w := range map[string]want{
 		"gpu_hours,cost\n4,40":            {planned: 41},
@@ -163,6 +164,7 @@ func TestABillSplitsIntoPriceAndHours(t *testing.T) {
 }
 
 func TestACommitmentIsPaidWhateverTheTraffic(t *testing.T) {
+	testkit.Long(t)
 	b := newBench(t, "price.h100.reserved=5")
 	b.check("the same traffic on 4 reserved GPUs", want{planned: 20}, Request{})
 	b.check("half of it", want{planned: 20, planAgain: true}, came(b.traffic("half.csv", 1.1, 1.1)))
@@ -173,12 +175,14 @@ func TestACommitmentIsPaidWhateverTheTraffic(t *testing.T) {
 }
 
 func TestWhatIsAlreadyPaidForIsInThePlanAndOwnedGPUsAreNotOnTheBill(t *testing.T) {
+	testkit.Long(t)
 	b := newBench(t, `commitment=[{gpu="h100",gpus=2,price=5,months_left=7}]`, `owned=[{gpu="h100",gpus=1,annual_cost=8760}]`)
 	b.check("the same traffic", want{planned: 2*5 + 1 + 10}, Request{})
 	b.check("a bill for the rest", want{planned: 21}, Request{Bills: []string{b.write("bill.csv", "gpu_hours,cost\n3,20\n")}})
 }
 
 func TestALaterMonthIsSetAgainstItsOwnTraffic(t *testing.T) {
+	testkit.Long(t)
 	b := newBench(t, "forecast.monthly_growth=0.1", "forecast.months=8", `forecast.start="2025-08-01"`)
 	rate := 2.2 * math.Pow(1.1, 7) // in March, the eighth month
 	r := testkit.Must(b.try(came(b.traffic("grown.csv", rate, rate))))
@@ -189,6 +193,7 @@ func TestALaterMonthIsSetAgainstItsOwnTraffic(t *testing.T) {
 }
 
 func TestSeveralWorkloadsShareTheQuota(t *testing.T) {
+	testkit.Long(t)
 	const one = `{name="%s",trace="planned.csv",input_tokens=10,output_tokens=10,burstiness=0.01,priority=%d}`
 	b := newBench(t, fmt.Sprintf("workload=["+one+","+one+"]", "chat", 1, "code", 0), "cluster.h100.gpus=10")
 	same, double := b.traffic("same.csv", 2.2, 2.2), b.traffic("double.csv", 4.4, 4.4)
@@ -216,6 +221,7 @@ func TestAPlanOfTheFirstReleaseHasNoVarianceOnItsOwnTraffic(t *testing.T) {
 }
 
 func TestTheRangeIsThePlansScaledToThePeriod(t *testing.T) {
+	testkit.Long(t)
 	b := newBench(t)
 	stored := string(testkit.Must(os.ReadFile(filepath.Join(b.folder, "results.json"))))
 	b.write("results.json", withOutlook(t, stored))
