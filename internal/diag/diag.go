@@ -5,7 +5,6 @@ package diag
 import (
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // Code names a kind of problem. Each area declares its codes in one of this package's codes files.
@@ -35,15 +34,11 @@ type Diagnostic struct {
 	Severity Severity
 	Position
 	Message string // what is wrong, and then how to fix it
-	// MessageWithoutFlags is for a reader who has no command line. See [Flag].
+	// MessageWithoutFlags is for a reader who has no command line and no scenario file. See [Flag] and [Advice].
 	MessageWithoutFlags string
+
+	flags string // those that Message names, for Keys
 }
-
-// Flag is a message's argument that names the flag for a key. It prints as " (--flag)",
-// and as nothing in MessageWithoutFlags: Errorf(code, "set grid%s", Flag("--grid")).
-type Flag string
-
-func (f Flag) String() string { return " (" + string(f) + ")" }
 
 // At is a line of a file, or the whole file if line is zero.
 func At(file string, line int) Position { return Position{File: file, Line: line} }
@@ -70,27 +65,9 @@ func Warningf(code Code, format string, args ...any) Diagnostic {
 
 // New makes a diagnostic of either severity.
 func (p Position) New(severity Severity, code Code, format string, args ...any) Diagnostic {
-	return Diagnostic{
-		Code:                code,
-		Severity:            severity,
-		Position:            p,
-		Message:             fmt.Sprintf(format, args...),
-		MessageWithoutFlags: fmt.Sprintf(format, withoutFlags(args)...),
-	}
-}
-
-// withoutFlags blanks each Flag among a message's arguments, and those of any diagnostic that it quotes.
-func withoutFlags(args []any) []any {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		switch arg := arg.(type) {
-		case Flag:
-			args[i] = ""
-		case *Diagnostic:
-			args[i] = arg.WithoutFlags()
-		}
-	}
-	return args
+	d := Diagnostic{Code: code, Severity: severity, Position: p, Message: fmt.Sprintf(format, args...)}
+	d.MessageWithoutFlags, d.flags = withoutAdvice(format, args)
+	return d
 }
 
 // Error prints file:line: message, as compilers do.

@@ -3,6 +3,7 @@ package diag
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -25,13 +26,21 @@ func TestAnErrorNamesAsMuchOfItsPositionAsIsKnown(t *testing.T) {
 }
 
 func TestFlagsAreLeftOutForReadersWithoutACommandLine(t *testing.T) {
-	inner := At("a.csv", 0).Errorf(BadFile, "set grid%s", Flag("--grid"))
-	outer := Warningf(BadKey, "trace: %v", inner)
-	if want := "trace: a.csv: set grid (--grid)"; outer.Message != want {
-		t.Errorf("got %q, want %q", outer.Message, want)
-	}
-	if want := "trace: a.csv: set grid"; outer.MessageWithoutFlags != want {
-		t.Errorf("got %q, want %q", outer.MessageWithoutFlags, want)
+	inner := At("a.csv", 0).Errorf(BadFile, "%q is late; set grid%s", "a; b", Flag("--grid 1s"))
+	for _, c := range []struct {
+		got                    Diagnostic
+		message, without, keys string
+	}{
+		{Warningf(BadKey, "trace: %v", inner), `trace: a.csv: "a; b" is late; set grid (--grid 1s)`, `trace: a.csv: "a; b" is late`, "grid"},
+		{Warningf(BadKey, "No tokens. Set columns%s.", Flag("--input-column, --output-column")),
+			"No tokens. Set columns (--input-column, --output-column).", "No tokens.", "input_column output_column"},
+		{Warningf(BadKey, " Set gaps%s.", Flag("--gaps")), " Set gaps (--gaps).", "", "gaps"},
+		{Warningf(BadKey, "set gaps%s", Flag("--gaps")), "set gaps (--gaps)", "set gaps", "gaps"},
+		{Warningf(BadKey, "Never lost.%s Odd.", Advice(" Set spot.life.")), "Never lost. Set spot.life. Odd.", "Never lost. Odd.", ""},
+	} {
+		if d := c.got; d.Message != c.message || d.MessageWithoutFlags != c.without || strings.Join(d.Keys(), " ") != c.keys {
+			t.Errorf("got %q, %q and %q, want %q, %q and %q", d.Message, d.MessageWithoutFlags, d.Keys(), c.message, c.without, c.keys)
+		}
 	}
 }
 

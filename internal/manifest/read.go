@@ -206,7 +206,7 @@ func (r *reader) choose(found []autoscaler) autoscaler {
 		return found[0]
 	case r.hints.Resource == "" || i < 0:
 		r.fail(found[len(found)-1].root, diag.AmbiguousChoice,
-			`choose one of this file's autoscalers in the strategy, with resource = "NAME": %s`,
+			"choose one of this file's autoscalers%s: %s", diag.Advice(` in the strategy, with resource = "NAME"`),
 			strings.Join(names, ", "))
 	default:
 		return found[i]

@@ -108,9 +108,11 @@ func (w *Workload) sharesOutside(bounds [2]float64, length func(traces.Request) 
 // profileWarnings covers comparisons that are not like for like, and numbers that nobody measured.
 func profileWarnings(s *scenario.Spec) (all diag.List) {
 	// warn lists each value that is not empty with the engines that have it, if there are enough such values.
-	warn := func(code diag.Code, engines []*scenario.Engine, fewest int, valueOf profileText, format string) {
+	warn := func(
+		code diag.Code, engines []*scenario.Engine, fewest int, valueOf profileText, format string, advice ...any,
+	) {
 		if values := listValues(engines, valueOf); len(values) >= fewest {
-			all.AddOnce(diag.Warningf(code, format, strings.Join(values, "; ")))
+			all.AddOnce(diag.Warningf(code, format, append([]any{strings.Join(values, "; ")}, advice...)...))
 		}
 	}
 	for _, w := range s.Workloads {
@@ -125,7 +127,7 @@ func profileWarnings(s *scenario.Spec) (all diag.List) {
 	warn(diag.ProfileInaccurate, used, 1, excessiveError, "Too far off their own measurements to size a fleet with: "+
 		"the profiles with a mean error of %s. Measure them again.")
 	warn(diag.ProfileUnmeasured, used, 1, unmeasuredParts,
-		"Not measured: %s. `surgeplan profile show` gives the sources.")
+		"Not measured: %s.%s", diag.Advice(" `surgeplan profile show` gives the sources."))
 	return all
 }
 
@@ -163,7 +165,7 @@ func unlikeModels(models [][]*scenario.Engine, listed bool) diag.Diagnostic {
 	}
 	return diag.Warningf(diag.EnginesUnlike,
 		"The engines serve different models, so their costs do not buy the same answers: %s.%s",
-		strings.Join(values, "; "), fix)
+		strings.Join(values, "; "), diag.Advice(fix))
 }
 
 // excessiveError is a measured profile's error, if it is worse than that allowed for a guess.

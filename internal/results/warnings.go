@@ -144,7 +144,7 @@ func (w *Workload) byRow(format string, warningsOf func(*Row) diag.List) []findi
 	}
 	all = merged(all)
 	for i, f := range all {
-		all[i].Diagnostic = diag.Warningf(f.Code, format, names(f.rows, (*Row).Label), f.Message)
+		all[i].Diagnostic = diag.Warningf(f.Code, format, names(f.rows, (*Row).Label), &f.Diagnostic)
 	}
 	return all
 }

@@ -97,8 +97,9 @@ func (r *reader) setBuiltInPrice(t *tomlfile.Table, e *scenario.Engine, gpu stri
 		r.assume(key+".spot", units.Plain(e.Price.Spot), why)
 	}
 	warning := t.Position("profile").Warningf(diag.BuiltInPrice,
-		"The %s is priced at %s an hour on demand%s, %s. Set your own as price.%s.on_demand.",
-		strings.ToUpper(gpu), finance.USD.Rate(e.Price.OnDemand), spot, catalog.PriceSource, gpu)
+		"The %s is priced at %s an hour on demand%s, %s.%s",
+		strings.ToUpper(gpu), finance.USD.Rate(e.Price.OnDemand), spot, catalog.PriceSource,
+		diag.Advice(" Set your own as price."+gpu+".on_demand."))
 	r.assumeOrWarn(key+".on_demand", units.Plain(e.Price.OnDemand), why, warning)
 }
 
