@@ -4,8 +4,6 @@ import (
 	"errors"
 	"image/color"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -30,14 +28,14 @@ type Bar struct {
 // Draw renders the chart.
 func (c Bars) Draw() (Images, error) {
 	p := newPlot(c.XLabel, "")
-	var labels plot.ConstantTicks
+	var captions []caption
 	var longest float64
 	shown := make([]bool, len(c.PartNames))
-	for i, bar := range c.Bars {
+	for _, bar := range c.Bars {
 		if len(bar.Parts) != len(c.PartNames) {
 			return Images{}, errors.New("plots: each bar needs a value for each part")
 		}
-		labels = append(labels, plot.Tick{Value: float64(-i), Label: fitName(p.Y.Tick.Label, bar.Label, width*0.36)})
+		captions = append(captions, caption{bar.Label, bar.Note})
 		total := 0.0
 		for part, size := range bar.Parts {
 			total += size
@@ -52,8 +50,6 @@ func (c Bars) Draw() (Images, error) {
 		}
 	}
 	p.Add(grid(faint, nil), layer(func(canvas draw.Canvas, x, y func(float64) vg.Length) {
-		note := style(10, ink)
-		note.YAlign = text.YCenter
 		for i, bar := range c.Bars {
 			middle, sum := y(float64(-i)), 0.0
 			for part, size := range bar.Parts {
@@ -67,15 +63,13 @@ func (c Bars) Draw() (Images, error) {
 			if bar.Colour > 0 {
 				drawDot(canvas, lineColour(bar.Colour.or(0)), 4, vg.Point{X: x(0) - 9, Y: middle})
 			}
-			canvas.FillText(note, vg.Point{X: x(sum) + 6, Y: middle}, bar.Note)
+			c.drawNote(canvas, vg.Point{X: x(sum) + 6, Y: middle}, bar.Note)
 		}
 	}))
-	p.X.Min, p.X.Max = 0, max(longest, 1)*1.55 // room for the notes
-	p.Y.Min, p.Y.Max = 0.4-float64(len(c.Bars)), 0.6
+	p.X.Min, p.X.Max = 0, max(longest, 1)*c.roomForNotes(1.55)
 	p.X.Tick.Marker = roundTicks{write: func(x float64) string { return c.Currency + short(x) }}
-	p.Y.Tick.Marker = labels
 	p.Y.Tick.Length, p.Y.Tick.Color = 15, color.Transparent // a gap for the marks
-	return render(c.Heading, keys, vg.Length(45+27*len(c.Bars)), p)
+	return renderRows(c.Heading, keys, captions, 0.36, p)
 }
 
 // Data returns what is drawn.

@@ -80,7 +80,11 @@ func (u CatchUp) markBreakevens(c draw.Canvas, place func(Crossing) vg.Point) {
 			drawDot(c, ink, 6.5, at)
 			c.FillText(number, at, fmt.Sprint(i+1))
 		}
-		c.FillText(label, listed.Add(vg.Point{X: 11}), fitName(label, b.Label, width*0.55))
+		words := fitName(label, b.Label, u.width()*0.55)
+		if u.narrow() {
+			words = fit(label, b.Label, u.width()*0.55)
+		}
+		c.FillText(label, listed.Add(vg.Point{X: 11}), words)
 	}
 }
 

@@ -3,8 +3,6 @@ package plots
 import (
 	"errors"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -31,15 +29,13 @@ func (c Ranges) Draw() (Images, error) {
 		return Images{}, errors.New("plots: a chart of ranges needs one")
 	}
 	p := newPlot(c.XLabel, "")
-	var labels plot.ConstantTicks
+	var captions []caption
 	highest := 1.0
-	for i, r := range c.Ranges {
-		labels = append(labels, plot.Tick{Value: float64(-i), Label: fitName(p.Y.Tick.Label, r.Label, width*0.3)})
+	for _, r := range c.Ranges {
+		captions = append(captions, caption{r.Label, r.Note})
 		highest = max(highest, r.High)
 	}
 	p.Add(grid(faint, nil), layer(func(canvas draw.Canvas, x, y func(float64) vg.Length) {
-		note := style(10, ink)
-		note.YAlign = text.YCenter
 		for i, r := range c.Ranges {
 			middle, colour := y(float64(-i)), lineColour(r.Colour.or(0))
 			if r.Faded {
@@ -47,15 +43,13 @@ func (c Ranges) Draw() (Images, error) {
 			}
 			canvas.FillPolygon(paler(colour, 0.55), box(x(r.Low), middle-7, x(r.High), middle+7))
 			drawDot(canvas, colour, 4.5, vg.Point{X: x(r.Middle), Y: middle})
-			canvas.FillText(note, vg.Point{X: x(r.High) + 9, Y: middle}, r.Note)
+			c.drawNote(canvas, vg.Point{X: x(r.High) + 9, Y: middle}, r.Note)
 		}
 	}))
-	p.X.Min, p.X.Max = 0, highest*1.75 // room for the notes
-	p.Y.Min, p.Y.Max = 0.4-float64(len(c.Ranges)), 0.6
+	p.X.Min, p.X.Max = 0, highest*c.roomForNotes(1.75)
 	p.X.Tick.Marker = roundTicks{write: func(x float64) string { return c.Currency + short(x) }}
-	p.Y.Tick.Marker = labels
 	p.Y.Tick.Length = 0
-	return render(c.Heading, nil, vg.Length(45+27*len(c.Ranges)), p)
+	return renderRows(c.Heading, nil, captions, 0.3, p)
 }
 
 // Data returns what is drawn.

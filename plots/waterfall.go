@@ -4,8 +4,6 @@ import (
 	"errors"
 	"image/color"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -55,32 +53,28 @@ func (c Waterfall) Draw() (Images, error) {
 	}
 	p := newPlot(c.XLabel, "")
 	ends := c.ends()
-	var labels plot.ConstantTicks
+	var captions []caption
 	var low, high float64
 	for i, s := range c.Steps {
-		labels = append(labels, plot.Tick{Value: float64(-i), Label: fitName(p.Y.Tick.Label, s.Label, width*0.36)})
+		captions = append(captions, caption{s.Label, s.Note})
 		low, high = min(low, ends[i][1]), max(high, ends[i][1])
 	}
 	p.Add(grid(faint, nil), layer(func(canvas draw.Canvas, x, y func(float64) vg.Length) {
-		note := style(10, ink)
-		note.YAlign = text.YCenter
 		for i, s := range c.Steps {
 			middle, end := y(float64(-i)), x(ends[i][1])
 			left, right := min(x(ends[i][0]), end), max(x(ends[i][0]), end)
-			if i+1 < len(c.Steps) {
+			if i+1 < len(c.Steps) && !c.narrow() {
 				canvas.StrokeLine2(draw.LineStyle{Color: grey, Width: 0.5}, end, middle+10, end, y(float64(-i-1))-10)
 			}
 			canvas.FillPolygon(s.colour(), box(left, middle-10, right, middle+10))
-			canvas.FillText(note, vg.Point{X: right + 6, Y: middle}, s.Note)
+			c.drawNote(canvas, vg.Point{X: right + 6, Y: middle}, s.Note)
 		}
 	}))
 	p.X.Min, p.X.Max = low, high+0.2*max(high-low, 1) // room for the notes
-	p.Y.Min, p.Y.Max = 0.4-float64(len(c.Steps)), 0.6
 	p.X.Tick.Marker = roundTicks{write: func(x float64) string { return c.Currency + short(x) }}
-	p.Y.Tick.Marker = labels
 	p.Y.Tick.Color = color.Transparent
 	keys := []key{swatch("total", blue), swatch("more", red), swatch("less", green)}
-	return render(c.Heading, keys, vg.Length(45+27*len(c.Steps)), p)
+	return renderRows(c.Heading, keys, captions, 0.36, p)
 }
 
 // Data returns what is drawn.
