@@ -33,7 +33,8 @@ type Options struct {
 	// Traffic, if set, is a workload that has been read already, for several plans to share.
 	Traffic *evaluate.Traffic
 
-	rough bool // no replay is to check the estimates of futures
+	rough  bool // no replay is to check the estimates of futures
+	glance bool // as in robust.Group
 }
 
 // Run plans a scenario.
@@ -143,7 +144,7 @@ func measure(ctx context.Context, s *scenario.Spec, o Options) ([]*robust.Group,
 		}
 		groups[i] = &robust.Group{
 			Engine: e, Traffic: t, Confidence: s.Confidence,
-			Quick: o.Quick, Rough: o.rough, Explain: o.Explain, Progress: progress,
+			Quick: o.Quick, Rough: o.rough, Glance: o.glance, Explain: o.Explain, Progress: progress,
 		}
 		return err
 	})

@@ -23,6 +23,7 @@ type Group struct {
 	Confidence float64
 	Rough      bool // no replay is to check the estimates of futures
 	Quick      bool // estimate where that is faster than replaying
+	Glance     bool // with Quick: no replay is to check an estimate that can be trusted
 	Explain    bool // the last run of each candidate reports its decisions
 	Progress   *Progress
 
@@ -64,7 +65,9 @@ func (g *Group) Add(s strategy.Settings) *Candidate {
 
 func (g *Group) newCandidate(s strategy.Settings, replays float64) *Candidate {
 	c := &Candidate{Case: evaluate.NewCase(g.Engine, g.Traffic, s), group: g, given: s}
-	if g.Quick {
+	if g.Glance && c.CanEstimate() && c.FluidCanJudge() {
+		c.Evaluator, c.surrogate = c.Evaluators(true)
+	} else if g.Quick {
 		c.Evaluator, c.surrogate = c.QuickEvaluators()
 	} else if s.Tunes() {
 		c.Evaluator, c.surrogate = c.Evaluators(false)

@@ -1,0 +1,31 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/surgeplan/surgeplan/internal/scenario"
+)
+
+// FirstLook is the soonest answer to a scenario, to show while Run works out the real one. It is a quick plan with no
+// futures. Where there is something to tune, it also narrows the search, takes the fluid model's word, and leaves out
+// the references, the remedies and the quota. A first look that is not Quick is the whole plan at a confidence of zero.
+func FirstLook(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
+	o.Quick = true
+	changes := []scenario.Change{scenario.WithConfidence(0)}
+	if slices.ContainsFunc(s.Strategies, func(s *scenario.Strategy) bool { return s.Tunes() && !s.Traits().Reference }) {
+		o.Advise, o.glance = false, true
+		narrow := scenario.ChangeStrategies(func(s *scenario.Strategy) { s.Settings = s.Narrowed() })
+		changes = append(changes, scenario.WithoutReferences(), narrow, withoutQuota)
+	}
+	brief, err := s.With(changes...)
+	if err != nil {
+		return nil, err
+	}
+	return Run(ctx, brief, o)
+}
+
+func withoutQuota(s *scenario.Spec) error {
+	s.Quota = nil
+	return nil
+}
