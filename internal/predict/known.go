@@ -29,6 +29,14 @@ func (k keys) with(more keys) keys {
 	return all
 }
 
+// KnownModels has a Hugging Face name for each model whose layers are built in.
+var KnownModels = []string{
+	"meta-llama/Llama-3.1-8B-Instruct", "meta-llama/Llama-3.3-70B-Instruct", "meta-llama/Llama-3.1-405B-Instruct",
+	"Qwen/Qwen2.5-14B-Instruct", "Qwen/Qwen3-8B", "Qwen/Qwen3-32B", "Qwen/Qwen3-30B-A3B", "Qwen/Qwen3.5-397B-A17B",
+	"openai/gpt-oss-20b", "openai/gpt-oss-120b", "deepseek-ai/DeepSeek-R1", "MiniMaxAI/MiniMax-M2.5",
+	"moonshotai/Kimi-K2.5", "zai-org/GLM-5",
+}
+
 // known is the figures in each model's config.json.
 var known = []struct {
 	name   *regexp.Regexp

@@ -14,7 +14,6 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/plan"
-	"github.com/surgeplan/surgeplan/internal/report"
 	csvfile "github.com/surgeplan/surgeplan/internal/report/csv"
 	"github.com/surgeplan/surgeplan/internal/report/document"
 	"github.com/surgeplan/surgeplan/internal/report/text"
@@ -24,6 +23,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
 	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/internal/web/summary"
 )
 
 // A replica is one GPU at $1 an hour, so on the trace a row costs $8,760 for each that its name counts.
@@ -94,7 +94,7 @@ func holds(t *testing.T, what, got string, wanted ...string) {
 
 func TestEveryFormatGivesTheSameOutlook(t *testing.T) {
 	p := withOutlooks(planOf(t), 0.9)
-	page := report.Summarize(p).Workloads[0]
+	page := summary.OfPlan(p).Workloads[0]
 	book := testkit.Must(excelize.OpenReader(bytes.NewReader(testkit.Must(workbook.Write(p)))))
 	facts := []string{
 		"$30,000 a year (P50)", "$29,000 to $32,000", "92% that it meets the SLO next week",
@@ -109,7 +109,8 @@ func TestEveryFormatGivesTheSameOutlook(t *testing.T) {
 	// The baseline is the static row that reaches the confidence, and not the cheaper one that falls short.
 	facts = append(facts, "run e with five", "$30,000 a year at the median",
 		"$10,000 (25%) less than the baseline, e with four.")
-	holds(t, "the page", fmt.Sprint(page.Lead, page.Outlook), facts...)
+	holds(t, "the page", fmt.Sprint(page.Card, page.Facts), "e with five", "$30,000 a year $29,000 to $32,000",
+		"92% chance of meeting the SLO next week", "$10,000 (25%) less than e with four", facts[4], facts[5], facts[6])
 	holds(t, "the report", strings.ReplaceAll(string(document.Plan(p).Markdown()), `\`, ""),
 		append(facts, "strategy.lag = 15s: =An adapter")...)
 	facts = append(facts, "1 e five 92% $30,000 -$10,000 100.00% $43,800", "- e three 60% $27,000 -$13,000")

@@ -25,8 +25,13 @@ func BenchmarkFirstAnswer(b *testing.B) {
 	}
 	for b.Loop() {
 		ctx, cancel := context.WithCancel(b.Context())
-		err := s.plan(ctx, testkit.Must(s.draft(values)), func(e event) {
+		err := s.answer(ctx, testkit.Must(s.draft(values)), func(e event) {
 			if e.Result != "" {
+				if res, _ := s.results.get(e.Result); testing.Verbose() {
+					for _, r := range res.latest().Workloads[0].Rows {
+						b.Log(r.Label, r.Cost, r.Notes)
+					}
+				}
 				cancel()
 			}
 		})

@@ -15,9 +15,6 @@ func (d *draft) bindEngines(f *form, workloads []table, selected []option) {
 	}
 	mustBind := f.base.Version > 1 && len(scenario.ByModel(engines)) > 1
 	for i, w := range f.base.Workloads {
-		if w.Priority != 0 {
-			workloads[i]["priority"] = w.Priority
-		}
 		if w.Engines == nil && !mustBind {
 			continue
 		}

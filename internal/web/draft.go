@@ -4,29 +4,41 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/surgeplan/surgeplan/internal/search"
 )
 
 // draft is the scenario that a form's values ask for.
 type draft struct {
-	values   url.Values
+	values url.Values
+	store  *lru[upload]
+
 	keys     table
-	uploads  map[int]upload    // by workload
-	controls map[string]string // the name of each key's control, by the key's path
+	question *search.Question // nil for a plan
+	uploads  []chosenFile
+	traffic  []uploadedTraffic
 	settings []setting
 	errors   []formError
+
+	controls map[string]string // the name of each key's control, by the key's path
+	labels   map[string]field  // those in view, by their keys within their own tables
 }
 
-// setting is a control's value in words, to say how two runs differ.
-type setting struct{ label, value string }
+// chosenFile is an upload, and the control that it was chosen with.
+type chosenFile struct {
+	upload
+	control string
+}
 
-// selectedValue is the value in the setting of a selected engine or strategy.
-const selectedValue = "selected"
+type uploadedTraffic struct {
+	workload int
+	control  string
+}
 
 func (s *Server) draft(values url.Values) (*draft, error) {
 	f := s.form
@@ -34,33 +46,20 @@ func (s *Server) draft(values url.Values) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{values: values, keys: keys, uploads: map[int]upload{}, controls: map[string]string{}}
+	keys["version"] = cmp.Or[any](keys["version"], int64(1))
+	d := &draft{values: values, store: s.uploads, keys: keys, controls: map[string]string{}, labels: map[string]field{}}
+	if values.Get(modeControl) == searchMode {
+		d.draftSearch(f)
+		return d, nil
+	}
 	workloads := tablesOf(keys["workload"])
 	for i, original := range workloads {
-		workloads[i] = s.draftWorkload(d, i, original)
+		workloads[i] = d.workload(f.Workloads[i], i, original, len(workloads) == 1)
 	}
 	keys["workload"] = workloads
-	keys["version"] = cmp.Or[any](keys["version"], int64(1))
-	d.apply(keys, "", "", f.SLO)
-
-	engines := d.keepSelected("engine", f.allEngines())
-	d.bindEngines(f, workloads, engines)
-	strategies := d.keepSelected("strategy", f.Strategies)
-	for _, p := range f.Prices {
-		if slices.ContainsFunc(engines, func(e option) bool { return e.GPU == p.GPU }) {
-			d.applyPrice(p)
-		}
-	}
-	if len(engines) == 0 {
-		d.fail("engines", "Tick at least one engine.")
-	}
-	if !slices.ContainsFunc(strategies, func(o option) bool { return !o.reference }) {
-		d.fail("strategies", "Tick at least one strategy that a real system could run.")
-	}
-	if rows := len(workloads) * len(engines) * len(strategies); rows > maxRows {
-		d.fail("engines", "That makes %d rows, and the page plans up to %d. "+
-			"Tick fewer engines or strategies, or use surgeplan plan.", rows, maxRows)
-	}
+	d.applySLO(f)
+	d.applyPrices(f.Prices, d.chooseRows(f, workloads))
+	d.apply(keys, "", "", f.Budget)
 	return d, nil
 }
 
@@ -68,122 +67,96 @@ func (d *draft) fail(control, format string, args ...any) {
 	d.errors = append(d.errors, formError{control, fmt.Sprintf(format, args...)})
 }
 
-func (d *draft) addSetting(prefix, label, value string) {
-	d.settings = append(d.settings, setting{strings.TrimSpace(prefix + " " + label), value})
+// typed returns a field's text, or the text that it means when it is empty.
+func (d *draft) typed(f field) string {
+	if !d.values.Has(f.Name) {
+		return f.Value
+	}
+	given := strings.TrimSpace(d.values.Get(f.Name))
+	if given == f.Value {
+		return given
+	}
+	return cmp.Or(given, f.emptyMeaning)
 }
 
-// apply sets the keys whose fields were edited, in the table at a path.
+func (d *draft) isEdited(f field) bool { return d.typed(f) != f.Value }
+
+// apply sets the keys whose fields were edited, in the table at a path. A key keeps its value if the text is bad.
 func (d *draft) apply(t table, path, labelPrefix string, fields []field) {
 	for _, f := range fields {
-		given := f.Value
-		if d.values.Has(f.Name) {
-			given = strings.TrimSpace(d.values.Get(f.Name))
-		}
+		given := d.typed(f)
 		d.controls[path+f.key] = f.Name
-		d.addSetting(labelPrefix, f.Label, cmp.Or(given, f.Placeholder))
-		if given == f.Value {
+		d.labels[strings.TrimSuffix(f.key, ".mean")] = f
+		d.addSetting(labelPrefix, f.Label, f.setting(given))
+		if !d.isEdited(f) {
 			continue
 		}
-		if value, ok := f.parse(given); ok {
-			setKey(t, value, strings.Split(f.key, ".")...)
-		} else {
-			d.fail(f.Name, "%q is not a number; write one such as 1200 or 2.5, with no unit or comma", given)
+		var value any
+		var err error
+		if given != "" {
+			value, err = f.parse(given)
 		}
-	}
-}
-
-// draftWorkload returns a workload's keys, with the traffic that the form chose for it.
-func (s *Server) draftWorkload(d *draft, index int, original table) table {
-	w := s.form.Workloads[index]
-	path := fmt.Sprint("workload.", index)
-	d.controls[path] = w.Name
-
-	t, fields, origin := original, w.Given, w.Label
-	switch source := d.values.Get(w.Name); source {
-	case "", fromScenario:
-	case fromPreset:
-		t, fields, origin = presetKeys(), w.Preset, "a preset"
-	case fromUpload:
-		control := w.Name + ".file"
-		d.controls[path+".trace"] = control
-		u := d.chosenUpload(control, s.uploads)
-		d.uploads[index] = u
-		t, fields, origin = table{"trace": u.name}, slices.Concat(w.Upload, w.Reading), u.name
-	default:
-		d.fail(w.Name, "%q is not a source of traffic; reload the page", source)
-	}
-	// The SLO, and what counts as a spike, hold for any traffic.
-	setKey(t, original["slo"], "slo")
-	setKey(t, original["spikes"], "spikes")
-
-	labelPrefix := ""
-	if len(s.form.Workloads) > 1 {
-		t["name"] = w.Label
-		labelPrefix = w.Label + ":"
-	}
-	d.addSetting(labelPrefix, "Traffic", origin)
-	d.apply(t, path+".", labelPrefix, fields)
-	d.apply(t, path+".", w.Label+":", w.SLO)
-	return t
-}
-
-func (d *draft) chosenUpload(control string, uploads *lru[upload]) upload {
-	u, found := uploads.get(d.values.Get(control))
-	if !found {
-		d.fail(control, "Choose a file: a request log or a rate series.")
-	}
-	for _, other := range d.uploads {
-		if found && strings.EqualFold(other.name, u.name) {
-			d.fail(control, "Another workload has a file of this name, and one folder cannot hold both. Rename one.")
+		if err != nil {
+			d.fail(f.Name, "%s", sentences(err.Error()))
+			continue
 		}
+		setKey(t, value, strings.Split(f.key, ".")...)
 	}
-	return u
 }
 
-// keepSelected leaves only the selected engines or strategies in the scenario, and returns them.
-func (d *draft) keepSelected(key string, options []option) (selected []option) {
-	tables := []table{}
-	baseline, _ := lookUp(d.keys, "baseline", key).(string)
-	losesBaseline := baseline != ""
+// selected returns the options that are ticked. The noun is for the list of settings.
+func (d *draft) selected(noun string, options []option) (ticked []option) {
 	for _, o := range options {
-		if !d.values.Has(o.Name) {
-			continue
-		}
-		t := maps.Clone(o.keys)
-		path := fmt.Sprintf("%s.%d", key, len(tables))
-		d.controls[path] = o.Name
-		d.addSetting("The "+key, o.Label, selectedValue)
-		d.apply(t, path+".", o.Label+":", o.Fields)
-		selected = append(selected, o)
-		tables = append(tables, t)
-		if o.Label == strings.TrimSpace(baseline) {
-			losesBaseline = false
+		if d.values.Has(o.Name) {
+			d.addSetting(noun, o.Label, setting{isTick: true})
+			ticked = append(ticked, o)
 		}
 	}
-	if losesBaseline { // it gives way to the usual one, which the result names
-		setKey(d.keys, nil, "baseline", key)
-	}
-	d.keys[key] = tables
-	return selected
+	return ticked
 }
 
-func (d *draft) applyPrice(p priceForm) {
-	t, found := lookUp(d.keys, "price", p.key).(table)
-	if !found {
-		t = table{}
+// upload returns the file that a control names. If it has none, it fails with the message.
+func (d *draft) upload(f fileField, ifNone string) (upload, bool) {
+	id := d.values.Get(f.Name)
+	u, found := d.store.get(id)
+	hasItsName := func(other chosenFile) bool { return strings.EqualFold(other.name, u.name) }
+	switch {
+	case id == "":
+		d.fail(f.Name, "%s", ifNone)
+	case !found:
+		d.fail(f.Name, "The server no longer holds this file. Choose it again.")
+	case slices.ContainsFunc(d.uploads, hasItsName):
+		d.fail(f.Name, "Another of your files has this name, and one folder cannot hold both. Rename one.")
+	default:
+		d.uploads = append(d.uploads, chosenFile{u, f.Name})
+		return u, true
 	}
-	d.apply(t, "price."+p.key+".", strings.ToUpper(p.GPU)+":", p.Fields)
-	if len(t) > 0 {
-		setKey(d.keys, t, "price", p.key)
+	return upload{}, false
+}
+
+// paths says where the uploads lie, by their names.
+func (d *draft) paths() map[string]string {
+	paths := map[string]string{}
+	for _, u := range d.uploads {
+		paths[u.name] = u.path()
 	}
+	return paths
+}
+
+// heading opens a scenario that is downloaded.
+func (d *draft) heading() string {
+	text := "# Run with: surgeplan plan scenario.toml --out results\n"
+	for _, u := range d.uploads {
+		if d.question == nil || u.path() != d.question.Config {
+			text += fmt.Sprintf("# Keep %s in the same folder as this file.\n", u.name)
+		}
+	}
+	return text
 }
 
 // text writes the scenario, which is both planned and downloaded.
 func (d *draft) text() ([]byte, error) {
-	text := bytes.NewBufferString("# Run with: surgeplan plan scenario.toml --out results\n")
-	for _, i := range slices.Sorted(maps.Keys(d.uploads)) {
-		fmt.Fprintf(text, "# Keep %s in the same folder as this file.\n", d.uploads[i].name)
-	}
+	text := bytes.NewBufferString(d.heading())
 	encoder := toml.NewEncoder(text)
 	encoder.Indent = ""
 	err := encoder.Encode(d.keys)

@@ -1,94 +1,94 @@
 package web
 
 import (
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/units"
 )
 
-// table is a scenario's keys, or those of one of its tables.
-type table = map[string]any
-
 // field is a control that sets one key. The form has none for a key that names a file.
+// What an empty field means is always shown in it, as its Placeholder.
 type field struct {
 	Name, Label, Hint  string
 	Value, Placeholder string
-	Choices            []string // for a menu; an empty one leaves the key out
+	Choices            []choice // for a menu; an empty one leaves the key out
 	Numeric            bool
+	NamesColumn        bool // the page offers the uploaded file's columns
 
-	key string // a dotted path below the table that it is applied to
+	key     string // a dotted path below the table that it is applied to
+	parse   parser
+	isShare bool
+	// An empty field leaves its key out, unless one of these is set.
+	keepsValue   bool   // it means the scenario's own value, if that has one
+	emptyMeaning string // it means this text
 }
 
-// number is a field for a number. Its placeholder names what holds when it is left empty.
+type choice struct{ Value, Label string }
+
 func number(key, label, hint, placeholder string) field {
-	return field{key: key, Label: label, Hint: hint, Placeholder: placeholder, Numeric: true}
+	return field{key: key, Label: label, Hint: hint, Placeholder: placeholder, Numeric: true, parse: parseNumber}
+}
+
+// share is a field for a percentage, of up to the given share.
+func share(key, label, hint, placeholder string, most float64) field {
+	return field{key: key, Label: label, Hint: hint, Placeholder: placeholder, isShare: true, parse: shareParser(most)}
+}
+
+// duration is a field for a time that is usually about so many seconds.
+func duration(key, label, hint, placeholder string, usual float64) field {
+	return field{key: key, Label: label, Hint: hint, Placeholder: placeholder, parse: durationParser(usual)}
 }
 
 func text(key, label, hint, placeholder string) field {
-	return field{key: key, Label: label, Hint: hint, Placeholder: placeholder}
+	return field{key: key, Label: label, Hint: hint, Placeholder: placeholder, parse: parseText}
+}
+
+// menu is a field whose choices are shown as they are written.
+func menu(key, label, hint, placeholder string, values ...string) field {
+	f := text(key, label, hint, placeholder)
+	for _, value := range values {
+		f.Choices = append(f.Choices, choice{value, value})
+	}
+	return f
+}
+
+// keeping is for a key whose absence would not mean the placeholder, if the scenario gives it.
+func (f field) keeping() field {
+	f.keepsValue = true
+	return f
+}
+
+// stating is for a key that must be written to mean the placeholder.
+func (f field) stating() field {
+	f.emptyMeaning = f.Placeholder
+	return f
 }
 
 // bind returns fields with their names, and with a table's values.
 func bind(prefix string, t table, fields ...field) (bound []field) {
 	for _, f := range fields {
 		f.Name = prefix + "." + f.key
-		switch value := lookUp(t, strings.Split(f.key, ".")...).(type) {
-		case string:
-			f.Value = value
-		case int64, float64:
-			f.Value = tomlfile.Inline(value)
+		f.Value = f.show(lookUp(t, strings.Split(f.key, ".")...))
+		if f.keepsValue && f.Value != "" {
+			f.Placeholder, f.emptyMeaning = f.Value, f.Value
 		}
 		bound = append(bound, f)
 	}
 	return bound
 }
 
-// parse returns text as a scenario holds it, or nil if it is empty. It returns false if a number is not one.
-func (f field) parse(given string) (any, bool) {
-	if given == "" {
-		return nil, true
-	}
-	if !f.Numeric {
-		return strings.ToValidUTF8(given, "?"), true
-	}
-	if n, err := strconv.ParseInt(given, 10, 64); err == nil {
-		return n, true
-	}
-	x, err := strconv.ParseFloat(given, 64)
-	return x, err == nil && !math.IsNaN(x) && !math.IsInf(x, 0)
-}
-
-func lookUp(value any, path ...string) any {
-	for _, key := range path {
-		t, _ := value.(table)
-		value = t[key]
-	}
-	return value
-}
-
-// setKey sets the key at a path, or with a nil value removes it.
-func setKey(t table, value any, path ...string) {
-	switch key := path[0]; {
-	case len(path) > 1:
-		if _, found := t[key].(table); !found {
-			t[key] = table{}
+func (f field) show(value any) string {
+	switch v := value.(type) {
+	case string:
+		return v
+	case int64:
+		return f.show(float64(v))
+	case float64:
+		if f.isShare {
+			return units.Percent(v)
 		}
-		setKey(t[key].(table), value, path[1:]...)
-	case value == nil:
-		delete(t, key)
-	default:
-		t[key] = value
+		return tomlfile.Inline(v)
 	}
-}
-
-// tablesOf returns an array of tables, in whichever way it was written.
-func tablesOf(value any) []table {
-	tables, _ := value.([]table)
-	inline, _ := value.([]any)
-	for _, item := range inline {
-		tables = append(tables, item.(table)) // the scenario was checked
-	}
-	return tables
+	return ""
 }

@@ -6,65 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/plan"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
+	"github.com/surgeplan/surgeplan/internal/web/summary"
 )
-
-func TestErrorsFindTheirControls(t *testing.T) {
-	s := newSite(t, small)
-	s.refused("scenario.slo.attainment", "for 99% write 0.99", "scenario.slo.attainment=99")
-	s.refused("engine0.cold_start", "has no unit", "engine0.cold_start=30")
-	s.refused("price0.on_demand", "not a number", "price0.on_demand=2,50")
-	s.refused("price0.on_demand", "not a number", "price0.on_demand=NaN")
-	s.refused("price0.reserved", "out of range", "price0.reserved=-1")
-	s.refused("workload0.scenario.generate.rate", "missing", "workload0.scenario.generate.rate=")
-	s.refused("workload0", "over half of the time", "workload0.scenario.generate.spikes_per_day=100")
-	s.refused("engines", "at least one", "engine0")
-	s.refused("strategies", "a real system", "strategy0", "kind-foresight=on")
-	// An engine's place in the scenario is not its place in the form.
-	const other = "profile-llama-70b-fp8-b200-vllm"
-	s.refused(other+".cold_start", "not a duration", "engine0", other+"=on", other+".cold_start=soon")
-	s.refused("workload0.file", "a.csv:5", s.uploaded("a.csv", threeRequests+"90,many,10\n")...)
-	s.refused("workload0.upload.input_tokens.mean", "no input lengths; type a number such as 1000, or", s.uploaded("a.csv", "timestamp,rate\n0,1\n60,2\n")...)
-}
-
-// The page has no flags, no keys to add, no lines of a scenario and no folder of uploads.
-func TestErrorsAreInThePagesWords(t *testing.T) {
-	s := newSite(t, small)
-	const other = "profile-llama-70b-fp8-b200-vllm"
-	for _, c := range []struct {
-		changes []string
-		want    []formError // with the start of each message
-	}{
-		{s.uploaded("a.csv", "timestamp,rate\n0,1\n60,2\n"), []formError{
-			{"workload0.upload.input_tokens.mean", "missing, and the traffic has no input lengths; type a number such as 1000, or choose a preset"},
-			{"workload0.upload.output_tokens.mean", "missing, and the traffic has no output lengths; type a number such as 200"},
-		}},
-		{s.uploaded("b.csv", threeRequests+"90,many,10\n"), []formError{{"workload0.file", "b.csv:5: "}}},
-		{s.uploaded("empty.csv", ""), []formError{{"workload0.file", "empty.csv"}}},
-		{s.uploaded("cut.csv.gz", "\x1f\x8b\x08"), []formError{{"workload0.file", "cut.csv.gz"}}},
-		{s.uploaded("marks.csv", "timestamp;rate\n0;1,200\n60;2,400\n"), []formError{{"workload0.file", "marks.csv"}}},
-		// The same mistake in two places is shown in both.
-		{[]string{"engine0.cold_start=soon", other + "=on", other + ".cold_start=soon"}, []formError{
-			{"engine0.cold_start", `"soon"`}, {other + ".cold_start", `"soon"`},
-		}},
-	} {
-		events := s.events(c.changes...)
-		got := events[len(events)-1].Errors
-		matches := func(a, b formError) bool { return a.Control == b.Control && strings.HasPrefix(a.Message, b.Message) }
-		if !slices.EqualFunc(got, c.want, matches) {
-			t.Errorf("got %q, want %q", got, c.want)
-		}
-		for _, e := range got {
-			lacks(t, e.Message, "(--", "_tokens = ", s.folder)
-		}
-	}
-}
 
 func TestAnUploadedSeriesTakesASpreadOfLengths(t *testing.T) {
 	s := newSite(t, small)
@@ -99,30 +48,30 @@ func TestAnEstimateSaysSoAndHasNoReport(t *testing.T) {
 	}
 
 	// This run is held at its first stage.
-	d := testkit.Must(s.draft(testkit.Must(url.ParseQuery(formOf(weeks...)))))
-	res := &result{}
-	asked := testkit.Must(s.load(t.Context(), d, testkit.Must(d.text())))
-	res.publish(testkit.Must(plan.Run(t.Context(), asked.Spec, plan.Options{Quick: true})).Plan)
-	path := "/results/" + s.results.add(res)
+	res := &result{draft: testkit.Must(s.draft(testkit.Must(url.ParseQuery(formOf(weeks...)))))}
+	asked := testkit.Must(testkit.Must(s.document(t.Context(), res.draft)).Load())
+	path := "/results/" + s.publish(res, summary.OfPlan(testkit.Must(plan.FirstLook(t.Context(), asked.Spec, plan.Options{})).Plan))
 	page := s.get(path + "?pinned=" + exact)
-	holds(t, page, "Quick estimate", "Now, an estimate", "≈ $0")
-	lacks(t, page, "Exact result", "p99 TTFT", "report.html", "--quick")
+	holds(t, page, "Quick estimate", "Probably meets", "≈ $0")
+	lacks(t, page, "Exact result", "p99 TTFT", "--quick")
 	holds(t, s.get(path+"/charts/estimate/0/cost"), "Quick estimate")
 	holds(t, s.get("/results/"+exact+"?pinned="+strings.TrimPrefix(path, "/results/")), "Pinned, an estimate")
 	s.want(http.StatusNotFound, "GET", path+"/charts/exact/0/cost", "")
-	s.want(http.StatusConflict, "GET", path+"/report.xlsx", "")
+	holds(t, s.want(http.StatusConflict, "GET", path+"/report.xlsx", ""), "ready when the run ends")
+	res.ended.Store(true)
+	holds(t, s.want(http.StatusConflict, "GET", path+"/report.xlsx", ""), "was stopped")
 }
 
 func TestAWorkloadKeepsItsOwnSLO(t *testing.T) {
 	s := newSite(t, small+"[[workload]]\nname = \"code\"\npreset = \"code\"\ngenerate = { duration = \"5m\", rate = 1 }\nslo = { ttft = \"9s\" }\n")
 	holds(t, s.get("/"), `name="workload1.slo.ttft" value="9s"`)
 	id := s.planned("workload1=preset", "workload1.preset.generate.duration=2h", "workload1.slo.ttft=7s", "scenario.slo.ttft=3s")
-	holds(t, s.get("/results/"+id), "within 3 s TTFT", "within 7 s TTFT", "For code, run")
+	holds(t, s.get("/results/"+id), "within 3 s TTFT", "within 7 s TTFT", "Every choice: code")
 }
 
 func TestAnUntickedBaselineGivesWay(t *testing.T) {
 	s := newSite(t, small+"[baseline]\nstrategy = \"fixed\"\n")
-	holds(t, s.get("/results/"+s.planned("kind-hpa=on")), "the baseline, vllm with fixed")
+	holds(t, s.get("/results/"+s.planned("kind-hpa=on")), "less than today")
 	lacks(t, s.get("/results/"+s.planned("strategy0", "kind-hpa=on")+"/scenario.toml"), "fixed")
 }
 
@@ -169,9 +118,37 @@ func essence(t *testing.T, s *load.Scenario) []any {
 
 func TestTheConfidenceIsSetOnThePage(t *testing.T) {
 	s := &Server{form: testkit.Must(newForm(testkit.Must(load.Example(nil))))}
-	for typed, want := range map[string]float64{"": 0.9, "0": 0, "0.8": 0.8} {
+	for typed, want := range map[string]float64{"": 0.9, "0": 0, "0.8": 0.8, "95%": 0.95} {
 		values := map[string][]string{"engine0": {"on"}, "strategy0": {"on"}, "scenario.confidence": {typed}}
 		text := testkit.Must(testkit.Must(s.draft(values)).text())
 		testkit.Near(t, "after typing "+typed, testkit.Must(load.Text("page", text, nil)).Confidence, want, 0)
 	}
+}
+
+// What an empty field shows in grey must be what is planned.
+func TestAnEmptyFieldMeansWhatItShows(t *testing.T) {
+	withOwnValues := strings.NewReplacer("[[engine]]", "[[engine]]\ncold_start = \"9s\"",
+		"rate = 1 }", "rate = 1, spikes_per_day = 2, spike_duration = \"1m\" }").Replace(small)
+	withoutLimits := strings.Replace(small, `ttft = "2s"`, "", 1)
+	for _, c := range []struct {
+		scenario, name, grey string
+		changes              []string
+		check                func(*load.Scenario) (got, want float64)
+	}{
+		{small, "scenario.slo.ttft", "2s", []string{"scenario.slo.tpot=50ms"}, func(s *load.Scenario) (float64, float64) { return s.Workloads[0].SLO.TTFT, 2 }},
+		{withoutLimits, "scenario.slo.tpot", "50 ms", []string{"scenario.slo.ttft=3s"}, func(s *load.Scenario) (float64, float64) { return s.Workloads[0].SLO.TPOT, 0.05 }},
+		{withOwnValues, "engine0.cold_start", "9s", nil, func(s *load.Scenario) (float64, float64) { return s.Engines[0].Profile.ColdStart.Total(), 9 }},
+		{withOwnValues, "workload0.scenario.generate.spikes_per_day", "0", nil, func(s *load.Scenario) (float64, float64) { return s.Workloads[0].Trace.Size(), 600 }},
+		{small, "workload0.scenario.generate.rate", "1", nil, func(s *load.Scenario) (float64, float64) { return s.Workloads[0].Trace.Size(), 600 }},
+	} {
+		s := newSite(t, c.scenario)
+		_, field, _ := strings.Cut(s.get("/"), `name="`+c.name+`"`)
+		holds(t, field[:strings.Index(field, ">")], `placeholder="`+c.grey+`"`)
+		d := testkit.Must(s.draft(testkit.Must(url.ParseQuery(formOf(append(c.changes, c.name+"=")...)))))
+		got, want := c.check(testkit.Must(testkit.Must(s.document(t.Context(), d)).Load()))
+		testkit.Near(t, c.name, got, want, 1e-9)
+	}
+	s := newSite(t, small)
+	lacks(t, s.get("/results/"+s.planned("scenario.slo.ttft=none", "scenario.slo.tpot=50ms")+"/scenario.toml"), "ttft")
+	s.refused("scenario.slo.ttft", "at least one", "scenario.slo.ttft=none")
 }

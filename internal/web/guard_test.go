@@ -50,6 +50,7 @@ func TestOtherSitesAreRefused(t *testing.T) {
 		{"POST", "/uploads?name=a.csv", "Origin", "http://127.0.0.1:1", 403}, {"GET", "/", "Origin", "http://other.example", 403},
 		{"POST", "/runs", "Sec-Fetch-Site", "same-site", 403}, {"GET", download, "Sec-Fetch-Site", "cross-site", 403},
 		{"GET", download, "Sec-Fetch-Site", "same-origin", 200}, {"GET", "/", "Sec-Fetch-Site", "cross-site", 200}, {"GET", "/runs", "Origin", s.url, 405},
+		{"GET", "/uploads?id=x", "Sec-Fetch-Site", "cross-site", 403},
 	} {
 		r := s.request(t.Context(), c.method, c.path, formOf())
 		r.Header.Set(c.header, c.value)
@@ -62,7 +63,7 @@ func TestOtherSitesAreRefused(t *testing.T) {
 func TestUploadsAreBounded(t *testing.T) {
 	s := newSite(t, small)
 	stored := func() int { return len(testkit.Must(os.ReadDir(s.folder))) }
-	holds(t, s.want(http.StatusRequestEntityTooLarge, "POST", "/uploads?name=a.csv", strings.Repeat("x", 1<<20+1)), "1 MB", "--max-upload")
+	holds(t, s.want(http.StatusRequestEntityTooLarge, "POST", "/uploads?name=a.csv", strings.Repeat("x", 1<<20+1)), "1 MB", "gzip")
 	if stored() != 0 {
 		t.Error("a refused upload was kept")
 	}
@@ -73,7 +74,7 @@ func TestUploadsAreBounded(t *testing.T) {
 	if stored() != keptUploads {
 		t.Errorf("%d uploads are kept, want %d", stored(), keptUploads)
 	}
-	s.refused("workload0.file", "Choose a file", first...)
+	s.refused("workload0.file", "no longer holds", first...)
 }
 
 func TestOnlyGivenFilesAreRead(t *testing.T) {
@@ -82,7 +83,12 @@ func TestOnlyGivenFilesAreRead(t *testing.T) {
 	for _, name := range []string{other, "../other.csv", `..\other.csv`, "a/b.csv", "..", ".", "", "-", " a.csv", "a\n.csv", "\xff", catalog.ExampleProfiles[0]} {
 		holds(t, s.want(http.StatusBadRequest, "POST", "/uploads?name="+url.QueryEscape(name), threeRequests), "rename")
 	}
-	s.refused("workload0.file", "Choose a file", "workload0=upload", "workload0.file="+other)
+	s.refused("workload0.file", "no longer holds", "workload0=upload", "workload0.file="+other)
+	s.refused("today.file", "no longer holds", "today.file="+other)
+	s.refused("workload0.bursts", "no longer holds", append(s.uploaded("a.csv", threeRequests), "workload0.bursts="+other)...)
+	s.refused("search.model", "Choose the model", searching("search.model="+other)...)
+	s.refused("search.file", "no longer holds", searching("search.model=config", "search.file="+other)...)
+	s.want(http.StatusNotFound, "GET", "/uploads?columns&id="+url.QueryEscape(other), "")
 	s.refused("workload0", "not a source", "workload0="+other)
 	s.refused("workload0.preset.preset", "not known", "workload0=preset", "workload0.preset.preset="+other)
 
@@ -98,7 +104,7 @@ func TestOnlyGivenFilesAreRead(t *testing.T) {
 	if got, want := s.get("/results/"+s.planned(extra...)+"/scenario.toml"), s.get("/results/"+s.planned()+"/scenario.toml"); got != want {
 		t.Errorf("names that the form lacks changed the scenario:\n%s", got)
 	}
-	for _, path := range []string{"/page.html", "/assets/page.html", "/scenario.toml", "/results/x/scenario.toml", "/results/" + s.planned() + "/..%2Fscenario.toml"} {
+	for _, path := range []string{"/page.html", "/templates/page.html", "/assets/page.html", "/scenario.toml", "/results/x/scenario.toml", "/results/" + s.planned() + "/..%2Fscenario.toml"} {
 		s.want(http.StatusNotFound, "GET", path, "")
 	}
 }
@@ -118,7 +124,8 @@ func TestRunsAreBounded(t *testing.T) {
 	s.options.MaxRequests = 3
 	log := s.uploaded("a.csv", threeRequests)
 	s.planned(log...)
-	s.refused("workload0", "--max-requests", append(log, "workload0.upload.scale=1e6")...)
+	s.refused("workload0", "over 3 requests", append(log, "workload0.upload.scale=1e6")...)
+	s.refused("workload0", "over 3 requests", searching()...)
 }
 
 func TestRunsWaitTheirTurnAndThenAreRefused(t *testing.T) {

@@ -5,12 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
-	"github.com/surgeplan/surgeplan/internal/plan"
-	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/traces"
@@ -22,10 +19,11 @@ type event struct {
 	Progress float64     `json:"progress,omitempty"`
 	Result   string      `json:"result,omitempty"` // the id of one that is new, or has moved on a stage
 	Errors   []formError `json:"faults,omitempty"` // the field keeps its released name
+	Notes    []formError `json:"notes,omitempty"`  // on how the uploads were read
 	Done     bool        `json:"done,omitempty"`
 }
 
-// run plans what a form asks for. It lasts as long as its request, so a page cancels it by hanging up.
+// run answers what a form asks for. It lasts as long as its request, so a page cancels it by hanging up.
 func (s *Server) run(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 	if err := r.ParseForm(); err != nil {
@@ -57,69 +55,39 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request) {
 			cancel()
 		}
 	}
-	if d.errors == nil {
-		emit(event{Status: "Waiting for other runs"})
-		err = withSlot(ctx, s.running, func() error { return s.plan(ctx, d, emit) })
-	}
+	err = s.answer(ctx, d, emit)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		d.fail("", "The run was stopped after %s. Make it smaller, or use surgeplan plan.",
+		d.fail("", "The run was stopped after %s. Shorten the traffic, or tick fewer choices.",
 			units.Duration(maxRunTime.Seconds()))
 	case errors.Is(err, context.Canceled):
-		d.fail("", "The server has stopped. Start surgeplan serve again.")
+		d.fail("", "The server has stopped. Start it again, and reload the page.")
 	case err != nil:
-		for _, one := range diag.Split(err) {
-			d.errors = append(d.errors, d.place(one))
-		}
+		d.report(err)
 	}
 	emit(event{Errors: d.errors, Done: d.errors == nil})
 }
 
-// plan publishes a quick estimate, then the exact result, and then that with its further replays.
-func (s *Server) plan(ctx context.Context, d *draft, emit func(event)) error {
-	emit(event{Status: "Reading the traffic"})
-	text, err := d.text()
+// answer runs a draft's plan or search. Of a draft that has failed already, it only finds the other errors.
+func (s *Server) answer(ctx context.Context, d *draft, emit func(event)) error {
+	document, err := s.document(ctx, d)
 	if err != nil {
 		return err
 	}
-	asked, err := s.load(ctx, d, text)
-	if err != nil {
-		return err
+	if d.errors != nil {
+		d.reportKeys(document.CheckKeys())
+		return nil
 	}
-	emit(event{Status: "Estimating"})
-	// An estimate with futures would take about half as long as the exact plan.
-	onTrace, err := asked.With(scenario.WithConfidence(0))
-	if err != nil {
-		return err
-	}
-	quick := plan.Options{Jobs: s.options.Jobs, Quick: true, Advise: true, Progress: byPercent(emit)}
-	p, err := plan.Run(ctx, onTrace, quick)
-	if err != nil {
-		return err
-	}
-	res := &result{text: text, settings: d.settings}
-	id := sync.OnceValue(func() string { return s.results.add(res) }) // not before it has something to show
-
-	exact := plan.Options{Jobs: s.options.Jobs, Advise: true, Progress: byPercent(emit)}
-	if p.Quick {
-		res.publish(p.Plan)
-		emit(event{Result: id(), Status: "Quick estimate shown. Replaying every request"})
-	}
-	if p.Quick || asked.Confidence > 0 {
-		p, err = plan.Run(ctx, asked.Spec, exact)
-		if err != nil {
-			return err
+	emit(event{Status: "Waiting for other runs"})
+	return withSlot(ctx, s.running, func() error {
+		emit(event{Status: "Reading the traffic"})
+		res := &result{draft: d}
+		defer res.ended.Store(true)
+		if d.question != nil {
+			return s.search(ctx, document, res, emit)
 		}
-	}
-	res.publish(p.Plan)
-	emit(event{Result: id(), Status: "Exact result shown. Testing it on other traffic"})
-	if err := p.Extend(ctx, exact); err != nil {
-		return err
-	}
-	res.publish(p.Plan)
-	res.finished.Store(p.Plan)
-	emit(event{Result: id()})
-	return nil
+		return s.plan(ctx, document, res, emit)
+	})
 }
 
 // byPercent passes progress on only when it would show.
@@ -134,32 +102,27 @@ func byPercent(emit func(event)) func(done float64) {
 	}
 }
 
-// load reads a draft's text, and refuses more traffic than the page allows before any work is spent on it.
-func (s *Server) load(ctx context.Context, d *draft, text []byte) (*load.Scenario, error) {
+// document returns a draft's scenario. It refuses more traffic than the page allows before any work is spent on it.
+func (s *Server) document(ctx context.Context, d *draft) (load.Document, error) {
 	var total int64
 	count := func(requests int64) error {
 		total += requests
 		if total > s.options.MaxRequests {
-			return diag.Errorf(diag.BadArgument, "the traffic has over %s requests, the most that the page plans; "+
-				"lower its rate, duration or scale, or start surgeplan serve with a higher --max-requests",
-				units.Count(s.options.MaxRequests))
+			return diag.Errorf(diag.BadArgument, "the traffic has over %s requests, the most that this server was "+
+				"started to plan; lower its rate, duration or scale", units.Count(s.options.MaxRequests))
 		}
 		return ctx.Err()
 	}
 	admit := func(t *traces.Trace) error {
 		if t.Span > maxSpan {
-			return diag.Errorf(diag.BadArgument,
-				"the traffic spans over two years, the most that the page plans; shorten it, or use surgeplan plan")
+			return diag.Errorf(diag.BadArgument, "the traffic spans over two years, the most that the page plans; shorten it")
 		}
 		if requests, _, ok := t.Stated(); ok {
 			return count(requests)
 		}
 		return t.Each(func(batch []traces.Request) error { return count(int64(len(batch))) })
 	}
-	paths := map[string]string{}
-	for _, u := range d.uploads {
-		paths[u.name] = u.path()
-	}
+	text, err := d.text()
 	// The text has no name, so no error cites its lines, which the user never sees.
-	return load.Document{Text: text, Folder: s.folder, Uploads: paths, Admit: admit}.Load()
+	return load.Document{Text: text, Folder: s.folder, Uploads: d.paths(), Admit: admit}, err
 }

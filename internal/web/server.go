@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"context"
 	"embed"
+	"encoding/json"
 	"html/template"
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
@@ -18,10 +20,11 @@ import (
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
-//go:embed assets
+//go:embed assets templates
 var assets embed.FS
 
-var templates = template.Must(template.ParseFS(assets, "assets/*.html"))
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).
+	ParseFS(assets, "templates/*.html"))
 
 // What a page may ask of the machine, besides what Options sets.
 const (
@@ -34,7 +37,7 @@ const (
 	maxRunTime     = 30 * time.Minute
 	maxSpan        = 2 * units.Year
 	keptResults    = 8
-	keptUploads    = 8
+	keptUploads    = 16
 )
 
 const htmlType = "text/html; charset=utf-8"
@@ -87,15 +90,20 @@ func New(base *load.Scenario, o Options) (*Server, error) {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.page)
-	for _, name := range []string{"page.css", "page.js", "icon.svg"} {
-		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) {
-			http.ServeFileFS(w, r, assets, "assets/"+name)
+	files, _ := assets.ReadDir("assets") // it is embedded
+	for _, file := range files {
+		mux.HandleFunc("GET /"+file.Name(), func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, assets, "assets/"+file.Name())
 		})
 	}
+	mux.HandleFunc("GET /uploads", s.preview)
 	mux.HandleFunc("POST /uploads", s.admit(s.upload))
 	mux.HandleFunc("POST /runs", s.admit(s.run))
 	mux.HandleFunc("GET /results/{id}", s.withResult(s.show))
 	mux.HandleFunc("GET /results/{id}/charts/{stage}/{workload}/{kind}", s.withResult(s.chart))
+	mux.HandleFunc("GET /results/{id}/timelines/{stage}/{workload}/{kind}", s.withResult(s.timeline))
+	mux.HandleFunc("GET /results/{id}/manifests/{workload}", s.withResult(s.downloadManifest))
+	mux.HandleFunc("GET /results/{id}/profile.toml", s.withResult(s.downloadProfile))
 	mux.HandleFunc("GET /results/{id}/scenario.toml", s.withResult(s.downloadScenario))
 	mux.HandleFunc("GET /results/{id}/{file}", s.admit(s.withResult(s.downloadReport)))
 	s.Handler = guard(o.Host, mux)
@@ -137,6 +145,11 @@ func render(w http.ResponseWriter, name string, data any) {
 	var page bytes.Buffer
 	err := templates.ExecuteTemplate(&page, name, data)
 	send(w, htmlType, page.Bytes(), err)
+}
+
+func sendJSON(w http.ResponseWriter, value any) {
+	data, err := json.Marshal(value)
+	send(w, "application/json", data, err)
 }
 
 // send answers with data, or with the error that came in its place.

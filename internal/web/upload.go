@@ -15,7 +15,14 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 )
 
-// upload is a file of traffic. It keeps its own name, so that the downloaded scenario works beside the original.
+// fileField is a control that takes a file. Its value is the id of an upload.
+type fileField struct {
+	Name, Label string
+	IsTraffic   bool
+}
+
+// upload is a file of traffic, a manifest or a model's config. It keeps
+// its own name, so that the downloaded scenario works beside the original.
 type upload struct{ folder, name string }
 
 func (u upload) path() string { return filepath.Join(u.folder, u.name) }
@@ -46,14 +53,14 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) {
 
 // TooLarge is the answer to a file over the limit.
 func (o Options) TooLarge() string {
-	return fmt.Sprintf("The file is over %d MB. "+
-		"Compress it with gzip, or start surgeplan serve with a higher --max-upload.", o.MaxUpload/Megabyte)
+	return fmt.Sprintf("The file is over %d MB, the most that this server was started to take. "+
+		"Compress it with gzip, or choose a shorter stretch of traffic.", o.MaxUpload/Megabyte)
 }
 
 func (s *Server) save(name string, content io.Reader) (upload, error) {
 	if !isPlainName(name) {
 		return upload{}, diag.Errorf(diag.BadArgument,
-			"%q cannot be the name of a trace; rename the file to one such as requests.csv", name)
+			"%q cannot be the name of an upload; rename the file to one such as requests.csv", name)
 	}
 	folder, err := os.MkdirTemp(s.folder, "")
 	if err != nil {

@@ -3,10 +3,12 @@ package web
 import (
 	"context"
 	"encoding/json"
+	"html"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -96,7 +98,33 @@ func (s site) get(path string) string { return s.want(http.StatusOK, "GET", path
 
 // uploaded returns the changes that choose a new file.
 func (s site) uploaded(name, content string) []string {
-	return []string{"workload0=upload", "workload0.file=" + s.want(http.StatusOK, "POST", "/uploads?name="+url.QueryEscape(name), content)}
+	return []string{"workload0=upload", "workload0.file=" + s.stored(name, content)}
+}
+
+// stored returns the id of a new upload.
+func (s site) stored(name, content string) string {
+	return s.want(http.StatusOK, "POST", "/uploads?name="+url.QueryEscape(name), content)
+}
+
+// shown returns the text of a result.
+func (s site) shown(id string) string {
+	return html.UnescapeString(markup.ReplaceAllString(code.ReplaceAllString(s.get("/results/"+id), ""), " "))
+}
+
+var (
+	markup = regexp.MustCompile(`(<[^>]*>|\s)+`)
+	code   = regexp.MustCompile(`(?s)<pre.*?</pre>`) // a manifest or a command
+)
+
+// notOfThePage matches a flag, a key, or advice on a scenario file.
+var notOfThePage = regexp.MustCompile("[ (]--[a-z]|[a-z]+_[a-z]+ = |\\[\\[?[a-z]+[].]|add a line|`|\\b(slo|fleet|price|workload|engine|strategy)\\.[a-z]|" +
+	"\\b(worst_hour|bursts_from|on_demand|time_unit|bad_rows|\\w+_column|\\w+put_tokens =)")
+
+func inThePagesWords(t *testing.T, text string) {
+	t.Helper()
+	if at := notOfThePage.FindStringIndex(text); at != nil {
+		t.Errorf("the page has no such thing: %s", text[max(0, at[0]-80):min(len(text), at[1]+40)])
+	}
 }
 
 func (s site) events(changes ...string) (all []event) {
@@ -126,8 +154,13 @@ func (s site) refused(control, fragment string, changes ...string) {
 	all := s.events(changes...)
 	errs := all[len(all)-1].Errors
 	if len(errs) == 0 || errs[0].Control != control || !strings.Contains(errs[0].Message, fragment) ||
-		strings.Contains(errs[0].Message, s.folder) || strings.Contains(errs[0].Message, "(--") {
+		strings.Contains(errs[0].Message, s.folder) {
 		s.t.Errorf("%q gave %q, want %q beside %s", changes, errs, fragment, control)
+	}
+	for _, e := range errs {
+		if !strings.Contains(e.Message, "[[workload]]\\n") { // which a test typed
+			inThePagesWords(s.t, e.Message)
+		}
 	}
 }
 

@@ -48,8 +48,8 @@ func AYear(u finance.Currency, c results.Cost) string {
 	return u.Amount(c.Futures.P50) + " a year at the median"
 }
 
-// next names the time that one future stands for.
-func next(o *results.Outlook) string {
+// Next names the time that one future stands for.
+func Next(o *results.Outlook) string {
 	if math.Round(o.Seconds/units.Hour) == units.Week/units.Hour {
 		return "next week"
 	}
@@ -62,12 +62,18 @@ func Outlook(w *results.Workload) []Fact {
 	if best.Outlook == nil {
 		return nil
 	}
+	facts := []Fact{{Label: "Cost", Text: cost(best)}, {Label: "Chance", Text: chance(best)}}
+	return append(facts, Checks(w, burstsAdvice)...)
+}
+
+const burstsAdvice = "An hour of request log (bursts_from) would settle it."
+
+// Checks says what the further runs of a recommendation found. The advice is on bursts that the traffic hides.
+func Checks(w *results.Workload, advice string) []Fact {
 	return known(
-		Fact{Label: "Cost", Text: cost(best)},
-		Fact{Label: "Chance", Text: chance(best)},
 		Fact{Label: "Safety", Text: safety(w)},
 		Fact{Label: "Last week", Text: holdout(w)},
-		Fact{Label: "Bursts", Text: bursts(w)},
+		Fact{Label: "Bursts", Text: bursts(w, advice)},
 	)
 }
 
@@ -83,11 +89,11 @@ func OutlookInBrief(w *results.Workload) []Fact {
 		return nil
 	}
 	both := fmt.Sprintf("%s that it meets the SLO %s; %s a year (P10 to P90).",
-		Chance(o, w.Confidence), next(o), CostRange(w.Currency, o.Annual))
+		Chance(o, w.Confidence), Next(o), CostRange(w.Currency, o.Annual))
 	return known(
 		Fact{Label: "Chance", Text: both},
 		Fact{Label: "Last week", Text: holdout(w)},
-		Fact{Label: "Bursts", Text: bursts(w)},
+		Fact{Label: "Bursts", Text: bursts(w, burstsAdvice)},
 		Fact{Label: "Safety", Text: safety(w)},
 	)
 }
@@ -104,7 +110,7 @@ func cost(r *results.Row) string {
 func chance(r *results.Row) string {
 	o, confidence := r.Outlook, r.Workload.Confidence
 	return fmt.Sprintf("%s that it meets the SLO %s, over %s; the aim is %s.",
-		Chance(o, confidence), next(o), units.Plural(o.Futures, "simulated future"), units.Percent(confidence))
+		Chance(o, confidence), Next(o), units.Plural(o.Futures, "simulated future"), units.Percent(confidence))
 }
 
 func safety(w *results.Workload) string {
@@ -136,7 +142,7 @@ func holdout(w *results.Workload) string {
 		verdict, attained, w.Currency.Amount(h.Annual), w.Currency.Amount(h.Predicted), 100*h.Miss())
 }
 
-func bursts(w *results.Workload) string {
+func bursts(w *results.Workload, advice string) string {
 	b := w.Bursts
 	if b == nil {
 		return ""
@@ -147,8 +153,8 @@ func bursts(w *results.Workload) string {
 		}
 		return "costs about " + w.Currency.Amount(c.Annual)
 	}
-	return fmt.Sprintf("Your traffic hides them. Tuned for none, it %s; for the worst of real logs, it %s. "+
-		"An hour of request log (bursts_from) would settle it.", outcome(b.Calm), outcome(b.Bursty))
+	return fmt.Sprintf("Your traffic hides them. Tuned for none, it %s; for the worst of real logs, it %s. %s",
+		outcome(b.Calm), outcome(b.Bursty), advice)
 }
 
 // NoChoice says why a workload has no recommendation, in words that "for" and its name may follow.

@@ -178,14 +178,17 @@ func UnitCost(w *results.Workload) []string {
 }
 
 // Stress says how the recommendation fares on traffic that it was not tuned on.
-func Stress(w *results.Workload) (lines []string) {
+func Stress(w *results.Workload) []string { return StressNaming(w, "--margin") }
+
+// StressNaming is Stress for a reader who knows the margin by another name.
+func StressNaming(w *results.Workload, margin string) (lines []string) {
 	if w.Stress == nil {
 		return nil
 	}
 	if len(w.Stress.Seeds) > 0 {
 		lines = append(lines, freshSeeds(w.Stress, w.Currency))
 	}
-	if text := roomToGrow(w); text != "" {
+	if text := roomToGrow(w, margin); text != "" {
 		lines = append(lines, text)
 	}
 	return lines
@@ -204,7 +207,7 @@ func freshSeeds(s *results.Stress, u finance.Currency) string {
 	return text
 }
 
-func roomToGrow(w *results.Workload) string {
+func roomToGrow(w *results.Workload, margin string) string {
 	holds, failed := w.Stress.Holds()
 	switch {
 	case failed == nil && holds == 0:
@@ -214,7 +217,7 @@ func roomToGrow(w *results.Workload) string {
 		return fmt.Sprintf("It holds %s more traffic, the most that was tried, for %s a year.",
 			units.Percent(holds), w.Currency.Amount(heaviest.Annual))
 	case failed.Growth == 0:
-		return "So it has no room for more traffic. --margin tunes for more."
+		return "So it has no room for more traffic. " + margin + " tunes for more."
 	}
 	how := fmt.Sprintf("attains %s (worst hour %s)",
 		units.Attained(failed.Attainment), units.Attained(failed.WorstHour))
@@ -226,7 +229,7 @@ func roomToGrow(w *results.Workload) string {
 	}
 	failure := fmt.Sprintf("at %s more it %s", units.Percent(failed.Growth), how)
 	if holds == 0 {
-		return "It has no room for more traffic: " + failure + ". --margin tunes for more."
+		return "It has no room for more traffic: " + failure + ". " + margin + " tunes for more."
 	}
 	return fmt.Sprintf("It holds %s more traffic; %s.", units.Percent(holds), failure)
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/rawfile"
 	"github.com/surgeplan/surgeplan/model"
 	"github.com/surgeplan/surgeplan/traces"
@@ -41,7 +43,10 @@ func once[T any](f *files, question string, ask func() (T, error)) (T, error) {
 // readOnce is once for the content of a file, in the form that kind names.
 func readOnce[T any](f *files, kind, path string, read func(path string) (T, error)) (T, error) {
 	return once(f, kind+" "+path, func() (T, error) {
-		content, err := read(path)
+		content, err := read(cmp.Or(f.uploads[path], path))
+		if d, found := diag.As(err); found && f.uploads[path] != "" {
+			d.File = path
+		}
 		if err == nil {
 			f.mutex.Lock()
 			defer f.mutex.Unlock()
@@ -77,6 +82,9 @@ func (f *files) exists(path string) bool {
 
 // resolve finds a path in the scenario, whichever system wrote it.
 func (f *files) resolve(written string) string {
+	if f.uploads[written] != "" {
+		return written
+	}
 	path := f.join(filepath.FromSlash(written))
 	if slashed := f.join(strings.ReplaceAll(written, `\`, "/")); !f.exists(path) && f.exists(slashed) {
 		return slashed
@@ -107,12 +115,9 @@ func (f *files) expand(written string) []string {
 
 // raw opens a file as bytes that can be read any number of times.
 func (f *files) raw(path string) (*rawfile.File, error) {
-	return readOnce(f, "raw", path, func(path string) (*rawfile.File, error) {
-		if f.uploads[path] == "" {
-			return rawfile.Open(path)
-		}
-		file, err := rawfile.Open(f.uploads[path])
-		if err == nil {
+	return readOnce(f, "raw", path, func(stored string) (*rawfile.File, error) {
+		file, err := rawfile.Open(stored)
+		if err == nil && stored != path {
 			file.Name = path
 		}
 		return file, err

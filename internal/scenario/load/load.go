@@ -119,15 +119,19 @@ type reader struct {
 	v2Changes       []string                        // what version 2 would change in a version 1 file
 }
 
+func (d Document) newReader(files *files) *reader {
+	return &reader{Scenario: &Scenario{
+		Spec: &scenario.Spec{}, Manifests: map[string]*manifest.Manifest{}, surroundings: map[string]string{},
+		PoolManifests: map[string][2]*manifest.Manifest{}, document: d, files: files,
+	}}
+}
+
 func (d Document) read(files *files) (*Scenario, error) {
 	file, err := d.parse()
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Scenario: &Scenario{
-		Spec: &scenario.Spec{}, Manifests: map[string]*manifest.Manifest{}, surroundings: map[string]string{},
-		PoolManifests: map[string][2]*manifest.Manifest{}, document: d, files: files,
-	}}
+	r := d.newReader(files)
 	root := file.Root()
 	r.readKeys(root)
 	if err := file.Err(); err != nil {

@@ -26,6 +26,7 @@ type Starter struct {
 	Profiles []string
 	// Unsaved holds those of the Profiles that are in no file yet, by their paths from the scenario's folder.
 	Unsaved map[string]*model.Profile
+	Uploads map[string]string // as in Document
 	SLO     stats.SLO
 	// Confidence is nil to leave it to the default.
 	Confidence *float64
@@ -69,6 +70,9 @@ profile = %s # a file or a built-in name
 // Current names the strategy of a Starter's manifest.
 const Current = "current"
 
+// Retuned lists the settings that are tuned in the copy of a manifest.
+var Retuned = []string{"target", "min", "scale_down_window"}
+
 const starterManifest = `
 [baseline]
 strategy = "current"
@@ -80,7 +84,7 @@ name = "current"
 [[strategy]]
 name = "retuned"
 %[1]s
-tune = ["target", "min", "scale_down_window"]
+tune = %[2]s
 `
 
 const starterTail = `
@@ -117,7 +121,7 @@ func (s Starter) Load(overrides []string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loadFromFlags(Document{Text: text, Overrides: overrides, unsaved: s.Unsaved})
+	return loadFromFlags(Document{Text: text, Overrides: overrides, Uploads: s.Uploads, unsaved: s.Unsaved})
 }
 
 // Write saves the scenario in a new file.
@@ -174,7 +178,7 @@ func (s Starter) Text(folder string) ([]byte, error) {
 	}
 	text = append(text, engineText...)
 	if s.Manifest != "" {
-		text = fmt.Appendf(text, starterManifest, s.manifestKeys(folder))
+		text = fmt.Appendf(text, starterManifest, s.manifestKeys(folder), tomlfile.Inline(Retuned))
 	}
 	return fmt.Appendf(text, starterTail, s.mostReplicas(), tomlfile.Key(gpu)), nil
 }

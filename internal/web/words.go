@@ -1,0 +1,135 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/surgeplan/surgeplan/internal/diag"
+	"github.com/surgeplan/surgeplan/internal/report/phrase"
+	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/units"
+	"github.com/surgeplan/surgeplan/internal/web/summary"
+)
+
+// pageMessages replace those that are about nothing but a key.
+var pageMessages = map[diag.Code]string{
+	diag.WorstHourUnused: "No hour has 100 requests, so “In the worst hour” has no effect.",
+	diag.DefaultSLO:      "The scenario gives no latency limit, so those in grey under “SLO” hold. Type your own.",
+	diag.OldVersion: "The scenario file is of version 1. Unless it says otherwise, " +
+		"it is tuned on its own traffic alone, and on a cluster with no delays.",
+}
+
+// keysOfCodes has the key that settles a problem, for the codes whose messages do not name it with a flag.
+var keysOfCodes = map[diag.Code]string{
+	diag.BadRow:          "bad_rows",
+	diag.TrafficGap:      "gaps",
+	diag.AmbiguousChoice: "resource",
+	diag.BuiltInPrice:    "on_demand",
+}
+
+// cautionCodes are of the warnings that can make the answer itself wrong, and so stand beside it.
+var cautionCodes = []diag.Code{
+	diag.EnginesUnlike, diag.LowerPrecision, diag.ProfileInaccurate, diag.ContradictsProfile,
+	diag.MayBeTotals, diag.StrayRows, diag.DoubtfulUnit, diag.MayCountTwice, diag.MissingPages,
+	diag.FreshSeedMissesSLO, diag.RequestsTooLarge,
+}
+
+// word says what a diagnostic found, and which of the page's fields bear on it.
+func (d *draft) word(problem diag.Diagnostic) string {
+	message := cmp.Or(pageMessages[problem.Code], sentences(problem.MessageWithoutFlags))
+	var labels []string
+	for _, f := range d.fieldsFor(problem) {
+		labels = append(labels, "“"+f.Label+"”")
+	}
+	switch last := len(labels) - 1; {
+	case last > 0:
+		return message + " Set " + strings.Join(labels[:last], ", ") + " or " + labels[last] + " to settle it."
+	case last == 0:
+		return message + " Set " + labels[0] + " to settle it."
+	}
+	return message
+}
+
+// fieldsFor returns the fields in view that settle a problem.
+func (d *draft) fieldsFor(problem diag.Diagnostic) (fields []field) {
+	keys := problem.Keys()
+	if keys == nil {
+		keys = []string{keysOfCodes[problem.Code]}
+	}
+	for _, key := range keys {
+		if f, found := d.labels[key]; found {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// sentences gives a message a capital and a full stop. A first word that may be a name keeps its spelling.
+func sentences(message string) string {
+	message = strings.TrimSpace(message)
+	if !strings.HasSuffix(message, ".") && !strings.HasSuffix(message, "?") {
+		message += "."
+		first, size := utf8.DecodeRuneInString(message)
+		if word, _, _ := strings.Cut(message, " "); !strings.ContainsFunc(word, isNotLetter) {
+			message = string(unicode.ToUpper(first)) + message[size:]
+		}
+	}
+	return message
+}
+
+func isNotLetter(r rune) bool { return !unicode.IsLetter(r) }
+
+// caveats is what a reader should know of a result, in the page's words.
+type caveats struct {
+	Cautions, Lesser []string
+	Assumed          []phrase.Fact
+	PatchNotes       map[*summary.Patch][]string
+}
+
+func (d *draft) caveatsOf(s *summary.Summary) caveats {
+	c := caveats{PatchNotes: map[*summary.Patch][]string{}}
+	for _, w := range s.Warnings {
+		w.Message = d.word(w.Diagnostic)
+		if slices.Contains(cautionCodes, w.Code) {
+			c.Cautions = append(c.Cautions, w.Message)
+		} else {
+			c.Lesser = append(c.Lesser, phrase.Warning(s.Currency, w))
+		}
+	}
+	for _, a := range s.Assumptions {
+		c.Assumed = append(c.Assumed, assumed(a))
+	}
+	for _, w := range s.Workloads {
+		for i := 0; w.Patch != nil && i < len(w.Patch.Notes); i++ {
+			c.PatchNotes[w.Patch] = append(c.PatchNotes[w.Patch], d.word(w.Patch.Notes[i]))
+		}
+	}
+	return c
+}
+
+// assumedWords names what was assumed, by the last part of its key.
+var assumedWords = map[string]string{
+	"ttft": ttftField.Label, "tpot": tpotField.Label, "attainment": "Requests in time",
+	"on_demand": "On-demand price", "reserved": "Reserved price", "spot": "Spot price",
+	"level_spread": "Swing in traffic from week to week", "bursts_from": "Bursts", "skew": "Skew among adapters",
+	"scrape_interval": "Time between readings of the metrics", "lag": "Age of the metrics",
+	"provisioning": "Wait for a new node", "grace": "Time to finish requests when stopping",
+	"router": "Routing", "timeout": "Clients' timeout", "gpus": "GPUs in a node",
+	"idle_timeout": "Time that an empty node is kept", "overhead": "Slowdown from adapters",
+}
+
+func assumed(a scenario.Assumption) phrase.Fact {
+	parts := strings.Split(a.Key, ".")
+	last := parts[len(parts)-1]
+	label := cmp.Or(assumedWords[last], phrase.Sentence(strings.ReplaceAll(last, "_", " ")))
+	if parts[0] == "price" && len(parts) == 3 {
+		label += " of the " + strings.ToUpper(parts[1])
+	}
+	if x, isNumber := finite(a.Value); isNumber && (last == "confidence" || last == "attainment") {
+		a.Value = units.Percent(x) // as its field has it
+	}
+	return phrase.Fact{Label: label, Text: a.Value + ". " + a.Why}
+}
