@@ -143,7 +143,28 @@ func TestSplittingIsSetAgainstTheBestUnsplitRow(t *testing.T) {
 	}
 }
 
+func TestASplitPlanHoldsOnFuturesAndOnAWeekThatItNeverSaw(t *testing.T) {
+	testkit.Long(t)
+	s := testkit.Must(loadSplit(t, "a100", "", "confidence=0.8", "stress.seeds=1", "fleet.rollout.every=5d",
+		`workload.w.generate={duration="14d",rate=0.004,daily=0.5}`, "strategy.s.kind=hpa", "strategy.s.scale_down_window=300s",
+		"strategy.s.target=2"))
+	p := extended(t, s.Spec, 2)
+	w := p.Workloads[0]
+	// One replica in each pool is ample, so only the rollouts add to their price.
+	floor := 8760 * (2*1.5 + 2.5)
+	row := w.Recommended()
+	if row == nil || row.Outlook.Hold < 0.8 || w.Holdout == nil || !w.Holdout.MeetsSLO {
+		t.Fatalf("%+v, %+v", row, w.Holdout)
+	}
+	// Each pool starts a replica for 60 s, 73 times a year.
+	want := floor + 73*(2*1.5+2.5)/60
+	testkit.Near(t, "the trace", row.Bill.Annual.Dollars(), want, 1e-4)
+	testkit.Near(t, "the median", row.Outlook.Annual.P50.Dollars(), want, 1e-3)
+	testkit.Near(t, "the last week", w.Holdout.Annual.Dollars(), want, 1e-3)
+}
+
 func TestAdviceNamesThePoolThatIsShort(t *testing.T) {
+	testkit.Long(t)
 	for short, sizes := range map[string][]string{
 		"prefill": {"strategy.s.prefill.replicas=1", "strategy.s.decode.replicas=8"},
 		"decode":  {"strategy.s.prefill.replicas=8", "strategy.s.decode.replicas=1"},

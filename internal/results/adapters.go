@@ -17,9 +17,13 @@ func (r *Row) Adapters() *AdapterUse {
 		return nil
 	}
 	stalled := float64(run.Serving.AdapterLoads) * lora.Load
+	serving := 0.0
+	for _, pool := range r.EachPool() {
+		serving += pool.Run.Seconds.Ready() + pool.Run.Seconds.Draining
+	}
 	return &AdapterUse{
 		Loads: run.Serving.AdapterLoads, StallSeconds: stalled,
-		StallShare: Figure(stalled / (run.Seconds.Ready() + run.Seconds.Draining)),
+		StallShare: Figure(stalled / serving),
 		Skipped:    run.Serving.AdapterSkips,
 
 		SkippedShare: Figure(ratio(run.Serving.AdapterSkips, run.Requests.Offered+run.Requests.Retries)),

@@ -2,7 +2,6 @@ package results
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/scenario"
@@ -37,6 +36,18 @@ func (r *Row) EachPool() []*Row {
 		return pools
 	}
 	return []*Row{r}
+}
+
+// lastPool is the row itself, or its decode pool: the one that its own engine's profile and price are of.
+func (r *Row) lastPool() *Row {
+	pools := r.EachPool()
+	return pools[len(pools)-1]
+}
+
+// committedGPUs counts only those of that pool's type.
+func (r *Row) committedGPUs() int {
+	types := r.ByGPU()
+	return types[len(types)-1].Bill.Commitment.GPUs
 }
 
 // ByGPU returns a row for each type of GPU that the row uses, with that type's engine, price, run and bill.
@@ -184,14 +195,4 @@ func (r *Row) commitment() commitmentJSON {
 	}
 	doc.SavingsRate, doc.ThresholdHours = Figure(1-cost/onDemand), knownIf(0, false)
 	return doc
-}
-
-// GPUNames lists the types of GPU that an engine runs on, in upper case.
-func (e *Engine) GPUNames() string {
-	pools := e.Pools()
-	first, last := strings.ToUpper(pools[0].Profile.GPU), strings.ToUpper(pools[len(pools)-1].Profile.GPU)
-	if first == last {
-		return first
-	}
-	return first + " and " + last
 }

@@ -43,7 +43,7 @@ func Results(p *results.Plan) []byte {
 			number("starts", r.Replicas.Starts),
 			number("utilization", r.Utilization), number("prefix_hit_ratio", r.PrefixHitRatio),
 			number("elasticity_ratio", r.ElasticityRatio), text("verdict", string(r.Verdict)),
-			number("billed_gpu_hours", r.GPUHours.Billed), number("committed_gpus", r.Price.CommittedGPUs),
+			number("billed_gpu_hours", r.GPUHours.Billed), number("committed_gpus", r.Commitment.GPUs),
 			cost(finance.Stranded), cost(finance.Standby), cost(finance.Overflow), cost(finance.Rollouts),
 			flag("reference", r.Reference), number("reversals", r.Replicas.Reversals),
 			number("overshoot", r.Replicas.Overshoot), number("never_served", r.Replicas.NeverServed),

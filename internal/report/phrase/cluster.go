@@ -84,6 +84,9 @@ func retuned(t *results.Tenant) string {
 
 // SettingsWithMax sums up a row's settings, with the max that a quota may have lowered.
 func SettingsWithMax(r *results.Row) string {
+	if pools := r.Pools(); pools != nil {
+		return "prefill: " + SettingsWithMax(pools[0]) + "; decode: " + SettingsWithMax(pools[1])
+	}
 	if r.Static() || !r.Settings.GivenMax {
 		return r.Settings.Summary()
 	}
