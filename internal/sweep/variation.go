@@ -70,7 +70,12 @@ func (v *variation) set(key, value string) error {
 }
 
 func (v variation) apply(base *load.Scenario) (*scenario.Spec, error) {
-	s, err := base.Set(v.overrides...)
+	overrides := v.overrides
+	setsColdStart := func(override string) bool { return strings.HasPrefix(override, shorthands["cold_start"]+"=") }
+	if slices.ContainsFunc(overrides, setsColdStart) { // which a pool's own would otherwise win over
+		overrides = append([]string{"engine.*.prefill.cold_start=", "engine.*.decode.cold_start="}, overrides...)
+	}
+	s, err := base.Set(overrides...)
 	if err != nil {
 		return nil, err
 	}

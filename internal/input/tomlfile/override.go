@@ -41,6 +41,9 @@ func (o override) set(table map[string]any, path, keys string) error {
 	if list, ok := tableList(table[key]); ok {
 		return o.setInArray(list, key, path, below)
 	}
+	if table[key] == nil && strings.TrimSpace(o.text) == "" {
+		return nil // there is nothing to remove
+	}
 	child, ok := table[key].(map[string]any)
 	if !ok {
 		child = map[string]any{}
