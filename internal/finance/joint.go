@@ -30,6 +30,16 @@ func (c Curve) times(factor float64) Curve {
 	return scaled
 }
 
+// Busiest is the mean of the GPUs over the share of the time in which they are most.
+func (c Curve) Busiest(share float64) (gpus float64) {
+	left := share
+	for _, l := range c {
+		gpus += l.GPUs * min(l.Share, left) / share
+		left = max(0, left-l.Share)
+	}
+	return gpus
+}
+
 // jointCurve adds fleets up moment by moment, over the longest run.
 // Shorter runs repeat, lined up by their time of the week.
 func jointCurve(fleets []Fleet) Curve {

@@ -123,6 +123,7 @@ func (p *Plan) planPeakFleet(
 		s.Settings = strategy.New("static", fleet)
 		s.Min = f.replicas
 	})
+	o.capacity = &best.Engine.Capacity // it moves neither the run nor the cost of a fixed fleet
 	changes := []scenario.Change{only(best), fixed, scenario.WithoutMargin(), scenario.WithConfidence(0)}
 	if traffic != 1 {
 		changes = append(changes, scenario.ScaleTraffic(traffic))

@@ -97,6 +97,7 @@ func TestTheBaselineHasOnlyTheCommitmentsThatTheTeamHas(t *testing.T) {
 
 // On its own, b costs $39,420 and the fixed costs, but its move frees neither.
 func TestAMoveToAnAPISavesOnlyWhatTheBudgetNoLongerPays(t *testing.T) {
+	testkit.Long(t)
 	p := budgetFor(t, "workload.a.engines=costly", signedH100s(6, 12), "engine.costly.fixed_costs.operations=50000",
 		"api={ input_price = 1, output_price = 0.5, cached_input_price = 0.2, cached_share = 0.25 }")
 	bought := func(w *results.Workload) float64 {
@@ -129,6 +130,7 @@ func TestOnlyThePeaksCanGoToAnAPI(t *testing.T) {
 
 // The traffic doubles each month, or does not grow.
 func TestTheQuotaRunsOutAsTheFleetsGrow(t *testing.T) {
+	testkit.Long(t)
 	p := budgetFor(t, `strategy=[{ kind = "static" }]`, "stress={ seeds = 0, growth = [] }", "cluster.h100.gpus=5",
 		"forecast={ months = 3, monthly_growth = 1, monthly_growth_range = [0, 1] }")
 	q := p.Forecast.Quotas[0]

@@ -12,6 +12,8 @@ import (
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/robust"
 	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/workers"
 )
 
@@ -33,8 +35,9 @@ type Options struct {
 	// Traffic, if set, is a workload that has been read already, for several plans to share.
 	Traffic *evaluate.Traffic
 
-	rough  bool // no replay is to check the estimates of futures
-	glance bool // as in robust.Group
+	rough    bool            // no replay is to check the estimates of futures
+	glance   bool            // as in robust.Group
+	capacity *stats.Capacity // of the one engine, if it need not be measured again
 }
 
 // Run plans a scenario.
@@ -108,7 +111,7 @@ func withMargin(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error)
 
 // measure reads each workload, and measures each of its engines on it. It returns a group for each pair, by workload.
 func measure(ctx context.Context, s *scenario.Spec, o Options) ([]*robust.Group, error) {
-	if evaluate.IsOneReplay(s) && s.Margin == 0 && s.Confidence == 0 && !o.Quick && !o.Explain {
+	if evaluate.IsOneReplay(s) && s.Margin == 0 && s.Confidence == 0 && !o.Quick && !o.Explain && o.capacity == nil {
 		t, e, err := evaluate.ReadInReplay(ctx, s, o.Progress)
 		return []*robust.Group{{Engine: e, Traffic: t, Progress: &robust.Progress{}}}, err
 	}
@@ -138,7 +141,7 @@ func measure(ctx context.Context, s *scenario.Spec, o Options) ([]*robust.Group,
 	groups := make([]*robust.Group, len(pairs))
 	err = inParallel(ctx, o.Jobs, len(groups), func(_ context.Context, i int) error {
 		t := pairs[i].traffic
-		e, err := evaluate.Measure(pairs[i].engine, t, s.Fleet)
+		e, err := o.measured(pairs[i].engine, t, s.Fleet)
 		for _, pool := range pairs[i].engine.Pools() {
 			e.SpeedError = max(e.SpeedError, results.StatedSpeedError(pool.Profile))
 		}
@@ -149,6 +152,13 @@ func measure(ctx context.Context, s *scenario.Spec, o Options) ([]*robust.Group,
 		return err
 	})
 	return groups, err
+}
+
+func (o Options) measured(e *scenario.Engine, t *evaluate.Traffic, f *fleet.Fleet) (*evaluate.Engine, error) {
+	if o.capacity != nil {
+		return &evaluate.Engine{Engine: e, Capacity: *o.capacity}, nil
+	}
+	return evaluate.Measure(e, t, f)
 }
 
 // addWorkload adds an empty row and its candidate for each strategy in each of a workload's groups.

@@ -88,7 +88,7 @@ func (p *Plan) FullBridge() []Step {
 	b.change(StepQuota, "Sharing nodes under the quota", today.Quota)
 	b.total(StepToday, "A year at today's traffic")
 	b.changeTo(StepGrowth, f.growthStep(), f.OnTraces(finance.MonthsAYear)[0].Amortised)
-	b.total(StepOnTraces, "A year of the traffic as given")
+	b.total(StepOnTraces, "Twelve months on the traffic as given")
 	year := f.Budget()
 	b.changeTo(StepFutures, "From that to the median of futures", year.Amortised)
 	b.total(StepBudget, "Budget")
@@ -100,9 +100,9 @@ func (p *Plan) FullBridge() []Step {
 func (f *Forecast) growthStep() string {
 	switch {
 	case f.Growth.Middle == 0:
-		return "Commitments as the plan signs them"
+		return "The commitments to sign, as they are timed"
 	case len(f.Purchases) == 0:
 		return "Growth"
 	}
-	return "Growth, with the plan's commitments"
+	return "Growth, with the commitments to sign"
 }

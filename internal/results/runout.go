@@ -30,15 +30,20 @@ func (q QuotaOutlook) At(growth float64) QuotaCase {
 	return q.Cases[slices.IndexFunc(q.Cases, func(c QuotaCase) bool { return c.Growth == growth })]
 }
 
+// busiestShare is the part of the time that stands for the peak. The one highest moment hangs too much on chance.
+const busiestShare = 0.05
+
 // quotaOutlook grows the smallest quota that holds today as the peak of the workloads' GPUs grows without one.
 func (f *Forecast) quotaOutlook(unlimited *finance.Model, market finance.Market, quota, smallest int) QuotaOutlook {
 	const rounding = 1e-9
 	q := QuotaOutlook{GPU: market.GPU, Quota: quota}
-	peakIn := func(month int, growth float64) float64 { return unlimited.CurveIn(month, growth, market.GPU)[0].GPUs }
+	peakIn := func(month int, growth float64) float64 {
+		return unlimited.CurveIn(month, growth, market.GPU).Busiest(busiestShare)
+	}
 	for _, growth := range slices.Compact([]float64{f.Growth.Low, f.Growth.Middle, f.Growth.High}) {
 		c := QuotaCase{Growth: growth}
 		for month := 1; month <= f.Horizon(); month++ {
-			nodes := float64(smallest) * peakIn(month, growth) / max(1, peakIn(1, growth)) / float64(market.NodeGPUs)
+			nodes := float64(smallest) * peakIn(month, growth) / max(rounding, peakIn(1, growth)) / float64(market.NodeGPUs)
 			c.Needed = append(c.Needed, int(math.Ceil(nodes-rounding))*market.NodeGPUs)
 		}
 		c.Needed[0] = smallest

@@ -66,7 +66,7 @@ func byMonth(plan *results.Plan, yLabel string) plots.Panel {
 	for month := 1; month <= months; month++ {
 		label := fmt.Sprint(month)
 		if !plan.Scenario.Start.IsZero() {
-			label = plan.Scenario.MonthStart(month).Format("Jan 06")
+			label = plan.Scenario.MonthStart(month).Format("Jan 2006")
 		}
 		if (month-1)%every != 0 {
 			label = ""
@@ -138,7 +138,7 @@ func Cover(plan *results.Plan, gpu string) Chart {
 }
 
 func quotaSeries(q results.QuotaOutlook, growth float64) []plots.Series {
-	needed := plots.Series{Name: "needed at the peak", Style: plots.Joined, Colour: quotaColour}
+	needed := plots.Series{Name: "smallest quota that holds", Style: plots.Joined, Colour: quotaColour}
 	for i, gpus := range q.At(growth).Needed {
 		addPoint(&needed, float64(i+1), float64(gpus))
 	}

@@ -19,9 +19,9 @@ func (d planWriter) firstPage() {
 	for _, r := range d.Budget.Rows {
 		names = append(names, r.Workload.Name)
 	}
-	d.Text("It pays for the GPUs, the processors that run AI models, behind %s. %s %s",
-		strings.Join(names, ", "), phrase.Growth(d.Forecast.Growth), phrase.Certainty(d.Plan))
-	d.Table(d.lines())
+	d.Text("It pays for the GPUs, the processors that run AI models, behind these services: %s. %s",
+		strings.Join(names, ", "), strings.Join(phrase.Cash(d.Plan), ""))
+	d.Text("%s %s %s", phrase.Basis(d.Plan), phrase.Growth(d.Forecast.Growth), phrase.Certainty(d.Plan))
 	d.whatToSign()
 	quotas := slices.Concat(phrase.Quotas(d.Plan), phrase.QuotaIsRaised(d.Plan))
 	if !d.Cluster.Holds() {
@@ -29,7 +29,7 @@ func (d planWriter) firstPage() {
 			strings.Join(results.TenantNames(d.Cluster.Sufferers()), ", ")+" will be slower than promised.")
 	}
 	if len(quotas) > 0 {
-		d.List("When the quota, our limit on GPUs, runs out", quotas)
+		d.List("When the quota, the limit on GPUs, runs out", quotas)
 	}
 	d.List("Also", slices.Concat(phrase.AlreadyPaid(d.Plan), phrase.BestMove(d.Plan)))
 	d.cautions()
@@ -52,16 +52,12 @@ func (d planWriter) lines() Table {
 	for i, amount := range finance.WholeParts(amounts) {
 		t.Add(phrase.Line(kinds[i]), money(amount))
 	}
-	year := d.Forecast.Budget()
-	t.addTotal("Budget", money(year.Amortised))
-	if year.Cash != year.Amortised {
-		t.Add("Cash paid in the same months, which differs because of payments in advance", money(year.Cash))
-	}
+	t.addTotal("Budget", money(d.Headline()))
 	return t
 }
 
 func (d planWriter) whatToSign() {
-	f, u := d.Forecast, d.Scenario.Currency
+	f := d.Forecast
 	const heading = "What to sign, and when"
 	if len(f.Purchases) == 0 {
 		d.List(heading, phrase.NothingToSign(d.Plan))
@@ -73,30 +69,50 @@ func (d planWriter) whatToSign() {
 		text += " Sign each only when its month comes, and check it first against the traffic by then."
 	}
 	d.Text("%s", text)
-	t := newTable("llrrrrr", "Starts in", "GPUs", "Term", "For a GPU-hour", "Whole term", "Paid at signing",
-		"Owed after "+phrase.Month(d.Plan, f.Horizon()))
-	var sums [3]finance.Cents
+	d.Table(d.purchases())
+	d.Table(d.risks())
+}
+
+func (d planWriter) purchases() Table {
+	f, u := d.Forecast, d.Scenario.Currency
+	t := newTable("lrlrrrrr", "Starts in", "GPUs", "Type", "Months", "Each, an hour", "Whole term", "At signing",
+		fmt.Sprint("Owed after ", f.Horizon(), " months"))
+	var values, upfront, owed []finance.Cents
 	for _, c := range f.Purchases {
-		cells := []string{
-			phrase.Sentence(phrase.Month(d.Plan, c.FirstMonth)), phrase.GPUs(c.GPUs, c.GPU),
-			units.Plural(c.Months, "month"), u.Rate(c.Price),
+		values, upfront, owed = append(values, c.Value()), append(upfront, c.AtSigning()), append(owed, c.OwedAfter(f.Horizon()))
+		t.Add(phrase.Sentence(phrase.Month(d.Plan, c.FirstMonth)), units.Count(c.GPUs), strings.ToUpper(c.GPU),
+			fmt.Sprint(c.Months), u.Rate(c.Price))
+	}
+	total := []string{"All", "", "", "", ""}
+	for _, column := range [][]finance.Cents{values, upfront, owed} {
+		var sum finance.Cents
+		for i, amount := range finance.WholeParts(column) {
+			t.Rows[i].Cells = append(t.Rows[i].Cells, u.Amount(amount))
+			sum += amount
 		}
-		for i, amount := range []finance.Cents{c.Value(), c.AtSigning(), c.OwedAfter(f.Horizon())} {
-			cells = append(cells, u.Amount(amount))
-			sums[i] += amount.Whole()
-		}
-		t.Add(cells...)
+		total = append(total, u.Amount(sum))
 	}
 	if len(f.Purchases) > 1 {
-		t.addTotal("All", "", "", "", u.Amount(sums[0]), u.Amount(sums[1]), u.Amount(sums[2]))
+		t.addTotal(total...)
 	}
-	d.Table(t)
-	d.Points(phrase.Risks(d.Plan))
+	return t
+}
+
+// risks has how the purchases fare at each rate of growth.
+func (d planWriter) risks() Table {
+	money := d.Scenario.Currency.Amount
+	t := newTable("lrr", fmt.Sprint("These commitments over ", d.Forecast.Horizon(), " months"),
+		"Saved against renting by the hour", "Lost by not knowing the growth")
+	for _, r := range d.Forecast.Risks {
+		t.Add("If "+phrase.IfGrowthIs(r.Growth), money(r.Saving), money(r.Loss))
+	}
+	return t
 }
 
 // budgetInDetail follows the first page.
 func (d planWriter) budgetInDetail() {
 	d.Page("The budget in detail")
+	d.Table(d.lines())
 	d.months()
 	d.commitments()
 	if len(d.Budget.Rows) > 1 {
@@ -108,6 +124,9 @@ func (d planWriter) budgetInDetail() {
 	}
 	d.Heading("How the totals in this report reconcile")
 	d.Table(Bridge(d.Plan))
+	if d.Forecast.Budget().Varies() {
+		d.Note("A future is one plausible way in which the traffic could go. Half of them cost less than the median.")
+	}
 	d.Chart(charts.Bridge(d.Plan))
 	if moves := d.Moves(); len(moves) > 0 {
 		d.moves(moves)

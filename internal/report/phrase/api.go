@@ -51,11 +51,11 @@ func BestMove(p *results.Plan) []string {
 	}
 	const api = "an API (an outside provider that charges for each use)"
 	best := moves[0]
-	what := fmt.Sprintf("%s to %s %s.", Moved(best), api, moved(p.Workloads[0], best.Move))
+	what, effect := Moved(best)+" to "+api, moved(p.Workloads[0], best.Move)
 	if best.Change >= 0 {
-		return []string{"Keep hosting. Of the moves that were tried, even the best costs more: sending " + what}
+		return []string{"Keep the models on GPUs. The best other way that was tried, sending " + what + ", " + effect + "."}
 	}
-	return []string{"Sending " + what + " The budget above does not count on that."}
+	return []string{"Sending " + what + " " + effect + ". The budget above does not count on that."}
 }
 
 // Moved names the traffic that a move sends to an API.

@@ -2,6 +2,7 @@ package phrase
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -23,10 +24,12 @@ func Budget(p *results.Plan) []string {
 			units.Plural(len(p.Budget.Rows), "workload"), p.Scenario.Currency.Amount(p.Headline()), leavesOut(p))}
 	}
 	headline := Headline(p)
+	var quotas []string // without growth, the cluster's own lines say it all
 	if p.Forecast.Growth != (finance.Growth{}) {
 		headline += " " + Growth(p.Forecast.Growth)
+		quotas = Quotas(p)
 	}
-	return slices.Concat([]string{headline}, Purchases(p), Quotas(p), AlreadyPaid(p), Risks(p), cash(p), AllToAPI(p))
+	return slices.Concat([]string{headline}, Purchases(p), quotas, AlreadyPaid(p), Risks(p), Cash(p), AllToAPI(p))
 }
 
 // Headline is the one amount to budget, and how sure that is. The plan must have a forecast.
@@ -74,29 +77,49 @@ func changes(growth float64) string {
 	return "stay as it is"
 }
 
-// ifGrowthIs follows "if".
-func ifGrowthIs(growth float64) string {
+// IfGrowthIs follows "if".
+func IfGrowthIs(growth float64) string {
 	verb, rest, _ := strings.Cut(changes(growth), " ")
 	return "traffic " + verb + "s " + rest
+}
+
+// Basis says how much traffic and which prices the budget rests on.
+func Basis(p *results.Plan) string {
+	shortest, longest := math.Inf(1), 0.0
+	var builtIn []string
+	for _, r := range p.Budget.Rows {
+		shortest, longest = min(shortest, r.Workload.Trace.Span), max(longest, r.Workload.Trace.Span)
+		for _, pool := range r.Engine.Pools() {
+			if gpu := strings.ToUpper(pool.Profile.GPU); pool.BuiltInPrice && !slices.Contains(builtIn, gpu) {
+				builtIn = append(builtIn, gpu)
+			}
+		}
+	}
+	text := "The year is scaled up from " + Range(units.Duration(shortest), units.Duration(longest)) + " of traffic."
+	if builtIn != nil {
+		text += " For the " + strings.Join(builtIn, " and the ") + ", the hourly price is a typical one, and not a quote."
+	}
+	return text
 }
 
 // Certainty says what the budget's range takes in, and what it does not.
 func Certainty(p *results.Plan) string {
 	const never = "changes in prices, and services that are not listed."
 	f := p.Forecast
-	const weekly = "swings in traffic, and error in how fast the models are taken to run"
+	const weekly = "swings in traffic, and error in the speed of the models"
 	switch {
 	case f.Futures > 0 && !f.Growth.Certain():
-		return "The range comes from simulating growth, " + weekly + ". It leaves out " + never
+		return "The range of the cost takes in that growth, " + weekly + ". It leaves out " + never
 	case f.Futures > 0:
-		return "The range comes from simulating " + weekly + ". It leaves out any other rate of growth, " + never
+		return "The range of the cost takes in " + weekly + ". It leaves out any other rate of growth, " + never
 	case !f.Growth.Certain():
-		return "The range comes from growth alone. It leaves out " + weekly + ", as well as " + never
+		return "The range of the cost comes from that growth alone. It leaves out " + weekly + ", as well as " + never
 	}
 	return "There is no range, since the traffic is taken to repeat just as it was given, and its growth to be known."
 }
 
-func cash(p *results.Plan) []string {
+// Cash is empty unless it differs from the budget in some month.
+func Cash(p *results.Plan) []string {
 	if !p.Forecast.Prepays() {
 		return nil
 	}
@@ -144,7 +167,7 @@ func Months(p *results.Plan, first, last int) string {
 }
 
 var lineWords = map[finance.LineKind]string{
-	finance.LineKind(finance.Owned):   "Hardware that we own",
+	finance.LineKind(finance.Owned):   "Owned hardware",
 	finance.LineKind(finance.Signed):  "Commitments already signed",
 	finance.LineKind(finance.Planned): "Commitments to sign",
 	finance.OnDemandLine:              "GPUs rented by the hour",

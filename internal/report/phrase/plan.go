@@ -2,6 +2,7 @@ package phrase
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
@@ -20,7 +21,7 @@ func Recommendation(w *results.Workload) string {
 		claim = "it costs" // the SLO is a matter of chance, which follows
 	}
 	text := fmt.Sprintf("For %s, run %s (%s): %s %s%s",
-		w.Name, best.Label(), best.Settings.Summary(), claim, AYear(w.Currency, best.Cost()), saving(best))
+		w.Name, best.Label(), best.Settings.Summary(), claim, AYear(w.Currency, best.Cost()), saving(best)+sharing(best))
 	if w.Quick {
 		return "Estimate: " + text
 	}
@@ -79,6 +80,15 @@ func saving(best *results.Row) string {
 	}
 	return fmt.Sprintf("%s%s (%s) less than %s.%s",
 		lead, money(saved.Whole), units.Share(saved.Share), baseline, committing(w))
+}
+
+// sharing explains a recommendation that is not the cheapest on its own. It opens with a space, or is empty.
+func sharing(best *results.Row) string {
+	cheaper := func(r *results.Row) bool { return r.Extra != nil && r.Expected().Whole() < best.Expected().Whole() }
+	if !slices.ContainsFunc(best.Workload.Rows, cheaper) {
+		return ""
+	}
+	return " Another choice costs less on its own, but this one adds least to the whole budget."
 }
 
 // committing says how much of a saving needs no change to the fleet. It opens with a space, or is empty.

@@ -70,9 +70,9 @@ func Risks(p *results.Plan) (lines []string) {
 			verb, amount = "lose", -amount
 		}
 		text := fmt.Sprintf("If %s, the new commitments %s %s over %d months against renting by the hour.",
-			ifGrowthIs(r.Growth), verb, money(amount), p.Forecast.Horizon())
+			IfGrowthIs(r.Growth), verb, money(amount), p.Forecast.Horizon())
 		if r.Loss.Whole() > 0 {
-			text += " Knowing that in advance, we could have paid " + money(r.Loss) + " less."
+			text += " The best plan for that growth would have cost " + money(r.Loss) + " less."
 		}
 		lines = append(lines, text)
 	}
@@ -82,9 +82,7 @@ func Risks(p *results.Plan) (lines []string) {
 // Quotas says when more GPUs must be available, for each type that has a quota.
 func Quotas(p *results.Plan) (lines []string) {
 	for _, q := range p.Forecast.Quotas {
-		if p.Forecast.Growth != (finance.Growth{}) {
-			lines = append(lines, quota(p, q))
-		}
+		lines = append(lines, quota(p, q))
 	}
 	return lines
 }
@@ -96,20 +94,22 @@ func quota(p *results.Plan, q results.QuotaOutlook) string {
 	when := func(c results.QuotaCase) string { return Month(p, int(c.RunsOut)) }
 	switch {
 	case middle.RunsOut == 1:
-		return fmt.Sprintf("%s is too small already: %d are needed now, and %d to last to %s.",
+		return fmt.Sprintf("%s is too small already: %d are needed now, and %d to last through %s.",
 			subject, middle.Needed[0], middle.Most(), end)
+	case g == finance.Growth{}:
+		return fmt.Sprintf("%s is enough, since %d are needed.", subject, middle.Needed[0])
 	case !high.RunsOut.Known():
 		if !g.Certain() {
-			end += ", even if " + ifGrowthIs(g.High)
+			end += ", even if " + IfGrowthIs(g.High)
 		}
-		return subject + " lasts to " + end + "."
+		return subject + " lasts through " + end + "."
 	case !middle.RunsOut.Known():
-		return fmt.Sprintf("%s lasts to %s, but runs out in %s if %s.", subject, end, when(high), ifGrowthIs(g.High))
+		return fmt.Sprintf("%s lasts through %s. But if %s, it runs out in %s.", subject, end, IfGrowthIs(g.High), when(high))
 	}
-	text := fmt.Sprintf("%s runs out in %s, so order in time: it takes %d to last to %s.",
+	text := fmt.Sprintf("%s runs out in %s, so order in time: it takes %d to last through %s.",
 		subject, when(middle), middle.Most(), end)
 	if g.High > g.Middle {
-		text += fmt.Sprintf(" If %s, it runs out in %s, and it takes %d.", ifGrowthIs(g.High), when(high), high.Most())
+		text += fmt.Sprintf(" If %s, it runs out in %s, and it takes %d.", IfGrowthIs(g.High), when(high), high.Most())
 	}
 	return text
 }
@@ -121,5 +121,5 @@ func QuotaIsRaised(p *results.Plan) []string {
 	if p.Forecast.Growth.High <= 0 || !slices.ContainsFunc(p.Forecast.Quotas, short) {
 		return nil
 	}
-	return []string{"The budget includes the GPUs that growth needs beyond the quota."}
+	return []string{"The budget assumes that the quota is raised in time, and includes the further GPUs."}
 }
