@@ -11,6 +11,9 @@ type Forecast struct {
 
 // Forecast chooses the purchases over all futures, and costs them.
 func (m *Model) Forecast() *Forecast {
+	for level := range m.Levels {
+		m.loadAt(level, onTrace) // so that reports, which may run at the same time, only read
+	}
 	paths := m.paths(m.Growth)
 	purchases := m.purchases(paths)
 	return &Forecast{Model: m, Purchases: purchases, Years: m.years(m.Horizon(), paths, purchases)}
