@@ -74,7 +74,7 @@ func (r *Row) Document() RowDocument {
 		SustainedRate: e.Capacity.TokenRate, ColdStartSeconds: r.ColdStart,
 		ElasticityRatio: knownIf(elasticity, verdict != ""), Verdict: optional(verdict),
 		Price: priceJSON{
-			GPU: e.Profile.GPU, GPUs: e.Profile.GPUs, CommittedGPUs: r.Bill.Commitment.GPUs,
+			GPU: e.Profile.GPU, GPUs: e.Profile.GPUs, CommittedGPUs: r.committedGPUs(),
 			OnDemand: e.Price.OnDemand, Reserved: positive(e.Price.Reserved), Spot: positive(e.Price.Spot),
 		},
 		Classes: r.classes(), Adapters: r.Adapters(),
@@ -258,7 +258,7 @@ func (r *Row) scalingStats() scalingStats {
 		Overflow:   tokensJSON{Input: Figure(run.Overflow.Input), Output: Figure(run.Overflow.Output)},
 		MeanWaitMS: knownIf(run.MeanWait*1e3, run.TTFT.Count > 0), LongestOutage: r.LongestOutage(),
 		ShortShare: knownIf(all, each != nil), Spikes: []shortfallJSON{},
-		Nodes: nodesJSON{GPUs: run.Nodes.GPUs, Reclaimed: run.Nodes.Reclaimed, Failed: run.Nodes.Failed},
+		Nodes: nodesJSON{GPUs: r.lastPool().Run.Nodes.GPUs, Reclaimed: run.Nodes.Reclaimed, Failed: run.Nodes.Failed},
 	}
 	s.Goodput.Requests = float64(run.Requests.Offered-run.Requests.Missed) / run.Span
 	s.Goodput.Tokens = float64(run.GoodTokens) / run.Span
