@@ -138,6 +138,9 @@ func holdout(w *results.Workload) string {
 			attained += ", worst hour " + units.Attained(float64(h.WorstHour))
 		}
 	}
+	if len(h.Classes) > 0 {
+		attained = byClass(h.Classes)
+	}
 	return fmt.Sprintf("Settings tuned without it %s the SLO (%s), at %s a year against a predicted %s (%+.1f%%).",
 		verdict, attained, w.Currency.Amount(h.Annual), w.Currency.Amount(h.Predicted), 100*h.Miss())
 }

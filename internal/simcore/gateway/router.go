@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"math"
 	"math/rand/v2"
 
 	"github.com/surgeplan/surgeplan/internal/request"
@@ -22,6 +21,7 @@ type Endpoint struct {
 
 	removed    bool // from the ready
 	saturation bounds
+	gauges     // kept only for a router that scores
 }
 
 // Router chooses a replica for each request. It never sees output lengths.
@@ -37,6 +37,7 @@ type Router struct {
 	rule  simcore.CacheRule
 	tree  prefixTree
 
+	scores       bool      // its kind is one of those that score every replica
 	adapterSlots int       // of each replica
 	detector     *detector // nil without flow control
 }
@@ -48,6 +49,7 @@ func newRouter(c *simcore.Config) Router {
 		rng:   event.Routing.Rand(c.Seed),
 		rule:  cmp.Or(c.Gateway.Cache, simcore.DefaultCacheRule()),
 
+		scores:       c.Router == simcore.QueueAndKV || c.Router == simcore.LoRAAffinity,
 		adapterSlots: c.Features.LoRA.Slots,
 		detector:     newDetector(c.Gateway.Flow),
 	}
@@ -141,49 +143,6 @@ func (t *Router) betterOfTwo() *Endpoint {
 		return t.Ready[j]
 	}
 	return t.Ready[i]
-}
-
-// byScores adds scores from 0 to 1: the share of KV memory that is free, where the replica's queue lies between the
-// longest and the shortest, and how ready it is for an adapter, if one is given. Ties are broken at random.
-func (t *Router) byScores(adapter uint16, now float64) (chosen *Endpoint) {
-	shortest, longest := math.MaxInt, 0
-	for _, e := range t.Ready {
-		shortest = min(shortest, e.Waiting())
-		longest = max(longest, e.Waiting())
-	}
-	best, ties := math.Inf(-1), 0
-	for _, e := range t.Ready {
-		score := 1 - e.MemoryShare(now) + float64(longest-e.Waiting())/float64(max(1, longest-shortest))
-		if adapter != 0 {
-			score += adapterScore(e, adapter, t.adapterSlots)
-		}
-		if score < best {
-			continue
-		}
-		if score > best {
-			best, ties = score, 0
-		}
-		ties++
-		if t.rng.IntN(ties) == 0 {
-			chosen = e
-		}
-	}
-	return chosen
-}
-
-// adapterScore is llm-d's. It sees the adapters that requests use or wait for, and not those that are only loaded.
-func adapterScore(e *Endpoint, adapter uint16, slots int) float64 {
-	state := e.Adapter(adapter)
-	active, queued := e.Adapters()
-	switch {
-	case state.Active:
-		return 1
-	case active+queued < slots:
-		return 0.8
-	case state.Queued:
-		return 0.6
-	}
-	return 0
 }
 
 // sessionOf falls back on the prompt's second block, since the first is often a system prompt that all share.

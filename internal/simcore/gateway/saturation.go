@@ -66,6 +66,15 @@ func (d *detector) reaches(ceiling float64, ready []*Endpoint, now float64) bool
 
 // Changed must be told whenever a replica has taken a request or ended a step.
 func (g *Gateway) Changed(e *Endpoint) {
+	if g.detector != nil || g.scores {
+		g.refresh(e) // apart, so that other gateways pay for no call
+	}
+}
+
+func (g *Gateway) refresh(e *Endpoint) {
+	if g.scores {
+		e.gauges = gauges{waiting: e.Waiting(), leastMemory: e.MemoryShare(g.clock.Now)}
+	}
 	if g.detector != nil && !e.removed {
 		g.detector.update(e, g.clock.Now)
 	}
