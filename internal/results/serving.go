@@ -16,7 +16,9 @@ type Speculated struct {
 // Speculated returns nil for an engine that does not speculate.
 func (r *Row) Speculated() *Speculated {
 	if s := r.Engine.Profile.Provenance.Speculation; s.Tokens > 0 {
-		return &Speculated{DraftTokens: s.Tokens, Acceptance: s.Acceptance, TokensPerStep: Figure(s.MeanLength()), InProfile: true}
+		return &Speculated{
+			DraftTokens: s.Tokens, Acceptance: s.Acceptance, TokensPerStep: Figure(s.MeanLength()), InProfile: true,
+		}
 	}
 	s, n := r.Engine.Features.Speculation, r.Run.Serving
 	if s.Tokens == 0 {

@@ -14,7 +14,7 @@ import (
 // Each tool's result of one run: 8 clients, 1,000 tokens in and 101 out, a TTFT of 500 ms, a TPOT of 15 ms,
 // and so 404 tokens a second. 400 requests take 100 s.
 
-func serving(fields string) string {
+func servingResult(fields string) string {
 	return `{"completed": 400, "total_input_tokens": 400000, "total_output_tokens": 40400, "mean_ttft_ms": 500,
 		"mean_tpot_ms": 15, "output_throughput": 404, ` + fields + "}\n"
 }
@@ -124,11 +124,11 @@ metrics:
   latency: {time_to_first_token: {units: ms, mean: 500}, time_per_output_token: {units: ms/token, mean: 15}}
   throughput: {output_tokens_per_sec: 404}`}, summary{4, 0, 1000, 101, 500, 15, 202}, Setup{Engine: "vllm", GPU: "l4", GPUs: 1}},
 	"SGLang under another backend": {
-		one(serving(eightClients + `"backend": "vllm", "server_info": {"tp_size": 2, "pp_size": 2, "dp_size": 2, "max_total_num_tokens": 5000, "max_running_requests": 16}`)),
+		one(servingResult(eightClients + `"backend": "vllm", "server_info": {"tp_size": 2, "pp_size": 2, "dp_size": 2, "max_total_num_tokens": 5000, "max_running_requests": 16}`)),
 		summary{8, 0, 1000, 101, 500, 15, 404}, Setup{Engine: "sglang", GPUs: 8, Limits: model.Limits{KVTokens: 10_000, MaxSequences: 32}},
 	},
 	"SGLang with DP attention": {
-		one(serving(eightClients + `"server_info": {"tp_size": 4, "dp_size": 2, "enable_dp_attention": true, "max_total_num_tokens": 5000, "max_running_requests": 16}`)),
+		one(servingResult(eightClients + `"server_info": {"tp_size": 4, "dp_size": 2, "enable_dp_attention": true, "max_total_num_tokens": 5000, "max_running_requests": 16}`)),
 		summary{8, 0, 1000, 101, 500, 15, 404}, Setup{Engine: "sglang", GPUs: 4, Limits: model.Limits{KVTokens: 10_000, MaxSequences: 16}},
 	},
 }
@@ -147,7 +147,7 @@ func TestReportsGiveOneReplicasPoint(t *testing.T) {
 }
 
 var sharing = map[string]files{
-	"SGLang, with details": one(serving(eightClients + `"dataset_name": "generated-shared-prefix", "gsp_system_prompt_len": 600,
+	"SGLang, with details": one(servingResult(eightClients + `"dataset_name": "generated-shared-prefix", "gsp_system_prompt_len": 600,
 		"gsp_num_groups": 3, "input_lens": [1000], "output_lens": [101]`)),
 	"AIPerf's pool":    one(aiperf(`"loadgen": {"concurrency": 8}, "input": {"prompt": {"prefix_prompt": {"pool_size": 3, "length": 600}}}`)),
 	"GuideLLM's text":  one(guideLLM(`["prompt_tokens=400,prefix_tokens=600,prefix_count=3"]`, eightStreams)),
@@ -174,14 +174,14 @@ func TestSharedPrefixesAreRead(t *testing.T) {
 func TestARunThatIsNoPointSaysWhy(t *testing.T) {
 	for why, all := range map[string][]files{
 		"ramp": {
-			one(serving(`"request_rate": "inf", "ramp_up_strategy": "linear"`)),
+			one(servingResult(`"request_rate": "inf", "ramp_up_strategy": "linear"`)),
 			one(aiperf(`"phases": [{"concurrency": 8, "concurrency_ramp": {"duration": 60, "strategy": "exponential"}}]`)),
 			one(aiperf(`"loadgen": {"request_rate": 4, "concurrency": 999, "concurrency_ramp_duration": 60}`)),
-			one(serving(eightClients + risingRate)),
+			one(servingResult(eightClients + risingRate)),
 		},
 		"trace": {
-			one(serving(`"request_rate": "trace"`)), one(serving(`"request_rate": "inf"`)),
-			one(serving(`"max_concurrency": 64, "max_concurrent_requests": 12`)),
+			one(servingResult(`"request_rate": "trace"`)), one(servingResult(`"request_rate": "inf"`)),
+			one(servingResult(`"max_concurrency": 64, "max_concurrent_requests": 12`)),
 			one(aiperf(`"input": {"fixed_schedule": true}`)), one(guideLLM(`""`, `"type_": "trace"`)),
 			{stage: inferencePerf(fourASecond, 0), "config.yaml": "load: {type: trace_replay}"},
 		},
@@ -192,7 +192,7 @@ func TestARunThatIsNoPointSaysWhy(t *testing.T) {
 		},
 		"prefill and decode": {
 			one(inferenceX(`"disagg": true`)), {"r.yaml": llmd("prefill", 1, "rate_qps: 4")},
-			one(serving(eightClients + `"server_info": {"disaggregation_mode": "decode"}`)),
+			one(servingResult(eightClients + `"server_info": {"disaggregation_mode": "decode"}`)),
 		},
 		"second late": {{stage: inferencePerf(fourASecond+`, "schedule_delay": {"mean": 9}`, 0)}},
 		"adapter":     {{"adapter_a_" + stage: inferencePerf(fourASecond, 0)}},
@@ -203,14 +203,14 @@ func TestARunThatIsNoPointSaysWhy(t *testing.T) {
 		}
 	}
 	shortRamp := testkit.Must(one(guideLLM(`""`, eightStreams+`, "rampup_duration": 5`)).read(t, Given{}))
-	givenRate := testkit.Must(one(serving(`"request_rate": "trace"`)).read(t, Given{Rate: 4}))
+	givenRate := testkit.Must(one(servingResult(`"request_rate": "trace"`)).read(t, Given{Rate: 4}))
 	if shortRamp.Points[0].Concurrency != 8 || givenRate.Points[0].Rate != 4 {
 		t.Errorf("got %+v and %+v", shortRamp.Points, givenRate.Points)
 	}
 }
 
 func TestGuessesAboutTheSetupAreShown(t *testing.T) {
-	backend := one(serving(eightClients + `"backend": "vllm"`))
+	backend := one(servingResult(eightClients + `"backend": "vllm"`))
 	if s := testkit.Must(backend.read(t, Given{})); !warned(s, "--engine") {
 		t.Errorf("got %+v", s)
 	}

@@ -13,7 +13,7 @@ const risingRate = `"request_rate": "inf", "ramp_up_strategy": "exponential", "r
 
 func TestARampIsReadAsItsToolRunsIt(t *testing.T) {
 	for text, want := range map[string]model.Point{
-		serving(risingRate): {Rate: 9, Pace: model.Pace{RampFrom: 2, RampExponential: true}},
+		servingResult(risingRate): {Rate: 9, Pace: model.Pace{RampFrom: 2, RampExponential: true}},
 		aiperf(`"phases": [{"concurrency": 8, "concurrency_ramp": {"duration": 60}}]`): {Concurrency: 8, Pace: model.Pace{RampSeconds: 60}},
 		aiperf(`"loadgen": {"request_rate": 4, "request_rate_ramp_duration": 60}`):     {Rate: 4, Pace: model.Pace{RampSeconds: 60}},
 		guideLLM(`""`, eightStreams+`, "rampup_duration": 60`):                         {Concurrency: 8, Pace: model.Pace{RampSeconds: 60}},
@@ -46,7 +46,7 @@ func TestATraceIsReadFromTheRecordOfEachRequest(t *testing.T) {
 			`"output_sequence_length": {"value": 101}, "time_to_first_token": {"value": 500}, "inter_token_latency": {"value": 15}}}`, at*1e9)
 	})
 	for tool, f := range map[string]files{
-		"vLLM":     one(serving(`"request_rate": "inf", "start_times": [` + starts + `], "input_lens": [` + same("1000") + `], "output_lens": [` + same("101") + "]")),
+		"vLLM":     one(servingResult(`"request_rate": "inf", "start_times": [` + starts + `], "input_lens": [` + same("1000") + `], "output_lens": [` + same("101") + "]")),
 		"GuideLLM": one(strings.Replace(guideLLM(`""`, `"type_": "trace"`), `"duration"`, `"requests": {"successful": [`+requests+`]}, "duration"`, 1)),
 		"AIPerf":   {"r.json": aiperf(`"input": {"fixed_schedule": true}`), "r.jsonl": records},
 	} {
@@ -66,7 +66,7 @@ func TestAGivenTraceMustBeThatOfTheRun(t *testing.T) {
 		if copies == 0 {
 			text = "timestamp,input_tokens,output_tokens\n0,1000,101\n9,1000,101\n"
 		}
-		return one(serving(`"request_rate": "trace"`)).read(t, Given{Replayed: testkit.Write(t, "trace", text)})
+		return one(servingResult(`"request_rate": "trace"`)).read(t, Given{Replayed: testkit.Write(t, "trace", text)})
 	}
 	s := testkit.Must(read(1, 1000, 1))
 	p := s.Points[0]

@@ -16,7 +16,9 @@ func (d Drafts) Any() bool { return d.Steps > 0 && max(d.Drafted, d.Accepted) > 
 
 // Since returns what was added to earlier counts.
 func (d Drafts) Since(earlier Drafts) Drafts {
-	return Drafts{Steps: d.Steps - earlier.Steps, Drafted: d.Drafted - earlier.Drafted, Accepted: d.Accepted - earlier.Accepted}
+	return Drafts{
+		Steps: d.Steps - earlier.Steps, Drafted: d.Drafted - earlier.Drafted, Accepted: d.Accepted - earlier.Accepted,
+	}
 }
 
 // CountedDrafts returns the server's counters, which run from its start. vLLM has them, and recent llama.cpp.
@@ -42,7 +44,8 @@ func (c *Client) SeenDrafts(ctx context.Context) Drafts {
 		return seen
 	}
 	for _, path := range []string{"server_info", "get_server_info"} {
-		mean := c.page(ctx, c.root.JoinPath(path)).At("internal_states.0.avg_spec_accept_length", "avg_spec_accept_length")
+		info := c.page(ctx, c.root.JoinPath(path))
+		mean := info.At("internal_states.0.avg_spec_accept_length", "avg_spec_accept_length")
 		if mean.Exists() {
 			return c.oneStepOf(mean.Number())
 		}

@@ -13,7 +13,7 @@ import (
 
 var upToAMinute = tomlfile.Between(0, units.Minute)
 
-// readServing reads an engine's speculation, offload and constrained decoding. They are settled once its profile is open.
+// readServing reads an engine's speculation, offload and constrained decoding. They settle once its profile is open.
 func (r *reader) readServing(t *tomlfile.Table, e *scenario.Engine) {
 	r.checks = append(r.checks, r.readSpeculation(t, e), r.readOffload(t, e), r.readConstrained(t, e))
 }
@@ -64,7 +64,8 @@ func (t givenSpeculation) withTokens(tokens int) serving.Speculation {
 		return s
 	}
 	if t.meanLength > float64(tokens+1) {
-		t.Fail("mean_length", "a step that drafts %s gives at most %d; use the figure of a server with that draft length",
+		t.Fail("mean_length", "a step that drafts %s gives at most %d; "+
+			"use the figure of a server with that draft length",
 			units.Plural(tokens, "token"), tokens+1)
 	}
 	s.Acceptance = serving.AcceptanceFor(tokens, t.meanLength)
@@ -94,7 +95,7 @@ func (r *reader) adjustMeasuredSpeculation(t givenSpeculation, e *scenario.Engin
 	e.Profile.Provenance.Speculation.Acceptance = given.Acceptance
 }
 
-// withDecodeSlowed returns the costs of an engine whose output tokens take factor times as long, and whose prompts do not.
+// withDecodeSlowed returns the costs at which output tokens take factor times as long, and prompts no longer.
 func withDecodeSlowed(s model.Step, factor float64) model.Step {
 	slowed := s.Slowed(factor)
 	slowed.PerPrefillTokenMS, slowed.PerPrefillContextMS = s.PerPrefillTokenMS, s.PerPrefillContextMS
@@ -135,7 +136,8 @@ func (r *reader) readOffload(parent *tomlfile.Table, e *scenario.Engine) (settle
 func (r *reader) readConstrained(parent *tomlfile.Table, e *scenario.Engine) (settle func()) {
 	const key, unset = "constrained", -1
 	if parent.Has(key) && !parent.IsTable(key) {
-		parent.Fail(key, `is an overhead here, such as { per_step = "1ms" }; the share of the requests goes on the workload`)
+		parent.Fail(key, `is an overhead here, such as { per_step = "1ms" }; `+
+			"the share of the requests goes on the workload")
 	}
 	t := parent.Table(key)
 	perStep, perSequence := t.Duration("per_step", unset, upToAMinute), t.Duration("per_sequence", unset, upToAMinute)
@@ -152,8 +154,8 @@ func (r *reader) readConstrained(parent *tomlfile.Table, e *scenario.Engine) (se
 		switch i := slices.IndexFunc(r.Workloads, constrained); {
 		case i >= 0 && !parent.Has(key) && *c == (serving.Constrained{}):
 			r.Warnings.AddOnce(parent.Position("profile").Warningf(diag.ConstrainedFree,
-				"%s has constrained requests and the engine %s no overhead for them, so they are taken to cost no more. "+
-					"Measure it with `surgeplan calibrate --json-schema`, or give the engine "+
+				"%s has constrained requests and the engine %s no overhead for them, "+
+					"so they are taken to cost no more. Measure it with `surgeplan calibrate --json-schema`, or give the engine "+
 					`constrained = { per_step = "1ms" } with your own figure.`, r.Workloads[i].Name, e.Name))
 		case i < 0 && parent.Has(key):
 			r.Warnings.AddOnce(parent.Position(key).Warningf(diag.UnusedOption,

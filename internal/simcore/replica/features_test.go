@@ -105,7 +105,7 @@ func TestRequestsSeeTheSpreadOfSpeculation(t *testing.T) {
 	}
 	mean, deviation := stat.MeanStdDev(steps, nil)
 	testkit.Near(t, "mean steps", mean, 50/2.533+0.42, 0.01) // the last step has tokens to spare
-	testkit.Near(t, "their deviation", deviation, math.Sqrt(50*1.535/math.Pow(2.533, 3)), 0.1)
+	testkit.Near(t, "their deviation", deviation, math.Sqrt(50*1.535/(2.533*2.533*2.533)), 0.1)
 }
 
 func TestYieldsAddUpOverManyPeriods(t *testing.T) {

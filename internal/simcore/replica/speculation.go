@@ -13,8 +13,8 @@ import (
 const period = 1 << 13
 
 // yields is the tokens that each speculating step gives, from 1 to one more than the draft. Each number has its exact
-// share of a period, in a fixed random order. All the requests of a step gain the same, which keeps a run in closed form.
-// Each request still takes a number of steps with the right distribution.
+// share of a period, in a fixed random order. All the requests of a step gain the same, which keeps a run in closed
+// form. Each request still takes a number of steps with the right distribution.
 type yields struct {
 	tokens []int    // by step: those of all the steps before it
 	sums   []int    // by step: the sum of tokens over the steps before it
