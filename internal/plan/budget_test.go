@@ -9,6 +9,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
+	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
@@ -168,5 +169,19 @@ func TestBadCommitmentsAndForecastsAreRefused(t *testing.T) {
 	s := testkit.Must(loadProducts(t, "forecast.start=2027-01-01", `commitment=[{ gpu = "h100", gpus = 8, price = 2, ends = 2028-02-29 }]`))
 	if s.Paid[0].Months != 14 {
 		t.Errorf("%d months are left", s.Paid[0].Months)
+	}
+}
+
+// With GPUs to spare, the tuner keeps more of them ready, and so rents fewer in the spikes.
+func TestTuningCountsOnlyTheExtraCost(t *testing.T) {
+	testkit.Long(t)
+	const signed = `commitment=[{ gpu = "h100", gpus = 5, price = 1, months_left = 12 }]`
+	_, unaware, _ := planned(t, loadSmall(t))
+	_, aware, _ := planned(t, loadSmall(t, signed))
+	keys := unaware["hpa"].Settings.Keys()
+	keys["name"], keys["kind"] = "hpa", "hpa"
+	_, held, _ := planned(t, loadSmall(t, signed, "strategy=["+tomlfile.Inline(keys)+"]"))
+	if got, other := *aware["hpa"].Extra, *held["hpa"].Extra; got >= other {
+		t.Errorf("%s adds %v, and %s %v", aware["hpa"].Settings.Summary(), got, held["hpa"].Settings.Summary(), other)
 	}
 }

@@ -81,6 +81,9 @@ func (c Choice) reason() string {
 	if len(c.Workload.Engines) == 1 {
 		alone = "It is the only engine here"
 	}
+	if c.Bill.Parts[finance.AlreadyPaid] > 0 { // which is not divided into work and waste
+		return fmt.Sprintf("%s, and keeps %.1f replicas ready on average.", alone, c.MeanReady())
+	}
 	used := c.Bill.Parts[finance.Used].Dollars() / c.Bill.Annual.Dollars()
 	return fmt.Sprintf("%s; %s of %s pays for work, with %.1f replicas ready on average.",
 		alone, units.Share(used), bill, c.MeanReady())

@@ -182,8 +182,24 @@ func (d planWriter) moves(moves []results.NamedMove) {
 		"engine's fixed costs while any workload runs on it.")
 }
 
+// offers lists what the purchases were chosen among.
+func (d planWriter) offers() Table {
+	t := newTable("lrrrr", "On offer", "Months", "Each GPU, an hour", "Paid in advance", "On demand")
+	rate := d.Scenario.Currency.Rate
+	for _, m := range d.Forecast.Markets {
+		for _, o := range m.Offers {
+			t.Add(strings.ToUpper(o.GPU), fmt.Sprint(o.Months), rate(o.Price), units.Percent(o.Upfront), rate(m.Price.OnDemand))
+		}
+	}
+	return t
+}
+
 func (d planWriter) commitments() {
 	f := d.Forecast
+	if f.HasOffers() {
+		d.Heading("Offers")
+		d.Table(d.offers())
+	}
 	for _, pool := range d.Budget.Pools {
 		d.Heading("Commitments: " + strings.ToUpper(pool.GPU))
 		if len(f.Contracts().On(pool.GPU)) > 0 || d.Scenario.Quota[pool.GPU] > 0 && f.Growth != (finance.Growth{}) {
