@@ -74,3 +74,21 @@ func (t *Tenant) document() tenantJSON {
 	}
 	return doc
 }
+
+// QuotaVerdict is what a sweep keeps of a Cluster.
+type QuotaVerdict struct {
+	Holds    bool           `json:"holds"`
+	Suffer   []string       `json:"suffer"`
+	Retuned  []string       `json:"retuned"`
+	Smallest map[string]int `json:"smallest_quota_gpus"`
+}
+
+func (c *Cluster) verdict() *QuotaVerdict {
+	if c == nil {
+		return nil
+	}
+	return &QuotaVerdict{
+		Holds: c.Holds(), Suffer: list(TenantNames(c.Sufferers())), Retuned: list(TenantNames(c.Retuned())),
+		Smallest: c.document().Smallest,
+	}
+}

@@ -60,6 +60,7 @@ type Outcome struct {
 	Confidence float64        `json:"confidence"`
 	Budget     *finance.Cents `json:"budget"` // nil unless every workload has a recommendation, and any quota holds
 	Outlook    *CostRange     `json:"budget_outlook"`
+	Quota      *QuotaVerdict  `json:"cluster"`  // nil without a quota
 	Results    []Result       `json:"results"`  // in the plan's order, best first
 	Warnings   []string       `json:"warnings"` // but for those on a missed SLO, which Results show
 }
@@ -103,6 +104,7 @@ func (s *Sweep) HasOutlook() bool {
 // Outcome is what a sweep keeps of a plan.
 func (p *Plan) Outcome() Outcome {
 	o := Outcome{Confidence: p.Scenario.Confidence, Warnings: p.Warnings.Without(diag.SLOMissed).Messages()}
+	o.Quota = p.Cluster.verdict()
 	if p.Budget.Missing == nil && p.Cluster.Holds() {
 		o.Budget = new(p.Budget.Annual)
 		o.Outlook = p.Budget.Outlook

@@ -2,6 +2,9 @@ package document
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/report/charts"
 	"github.com/surgeplan/surgeplan/internal/report/phrase"
@@ -62,4 +65,31 @@ func shortages(c *results.Cluster) Table {
 		}
 	}
 	return t
+}
+
+// quotas says at which points of a sweep the workloads fit together, since its winners are those of each alone.
+func (d sweepWriter) quotas() {
+	t := newTable("nlnnlr", "Point", "Quota", "Misses the SLO", "Retuned", "Smallest quota", "Budget")
+	for _, p := range d.Sweep.Points {
+		if p.Quota == nil {
+			continue
+		}
+		verdict, budget := "holds", "-"
+		if !p.Quota.Holds {
+			verdict = "TOO SMALL"
+		}
+		if p.Budget != nil {
+			budget = d.Currency.Amount(p.Cost().Expected())
+		}
+		var smallest []string
+		for _, gpu := range slices.Sorted(maps.Keys(p.Quota.Smallest)) {
+			smallest = append(smallest, units.Count(p.Quota.Smallest[gpu])+" x "+strings.ToUpper(gpu))
+		}
+		t.Add(d.Name(p), verdict, strings.Join(p.Quota.Suffer, ", "), strings.Join(p.Quota.Retuned, ", "),
+			strings.Join(smallest, ", "), budget)
+	}
+	if t.Rows != nil {
+		d.Heading("The workloads together, under the quota")
+		d.Table(t)
+	}
 }

@@ -41,6 +41,7 @@ func Sweep(s *results.Sweep) *Document {
 
 func (d sweepWriter) grid() {
 	d.changes()
+	d.quotas()
 	for _, workload := range d.Workloads {
 		d.Heading("The cheapest choice for " + workload + " that " + d.aim() + ", tuned anew at each point")
 		for _, c := range charts.Sweep(d.Sweep, workload) {
