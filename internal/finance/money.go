@@ -128,6 +128,9 @@ func (u Currency) Rate(price float64) string {
 // Split divides a total in proportion to weights, by the largest remainder method.
 // The parts add up exactly: the cents left by rounding down go to the largest remainders.
 func Split(total Cents, weights []float64) []Cents {
+	if len(weights) == 0 {
+		return nil
+	}
 	sum := sumOf(weights)
 	parts := make([]Cents, len(weights))
 	remainders := make([]float64, len(weights))
