@@ -32,7 +32,8 @@ func (f *Forecast) OnTraces(months int) []Statement {
 
 // Prepays reports whether any month's cash differs from its cost by more than a cent of rounding.
 func (f *Forecast) Prepays() bool {
-	return slices.ContainsFunc(f.Months(), func(m Month) bool { return max(m.Cash-m.Amortised, m.Amortised-m.Cash) > 1 })
+	differs := func(m Month) bool { return max(m.Cash-m.Amortised, m.Amortised-m.Cash) > 1 }
+	return slices.ContainsFunc(f.Months(), differs)
 }
 
 // Months is those of all the years.

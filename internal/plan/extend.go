@@ -22,8 +22,9 @@ func (p *Plan) Extend(ctx context.Context, o Options) error {
 		if p.Scenario.Stress.Asked {
 			additions = append(additions, p.stress)
 		}
-		p.WarnOfAmount(diag.Warningf(diag.ChecksLeftOut, "To save time on a cluster of this many workloads, the further checks "+
-			"of each one alone were left out, such as fresh seeds and the held-out week. Plan without the quota for them."),
+		p.WarnOfAmount(diag.Warningf(diag.ChecksLeftOut, "To save time on a cluster of this many workloads, "+
+			"the further checks of each one alone were left out, such as fresh seeds and the held-out week. "+
+			"Plan without the quota for them."),
 			results.Stake{})
 	}
 	for _, w := range p.Workloads {

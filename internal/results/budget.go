@@ -93,7 +93,8 @@ func todayOf(s *scenario.Spec, rows []*Row) *finance.Statement {
 
 // HostedCost is what a row adds to a year of the other workloads at today's traffic, on the traces.
 func (p *Plan) HostedCost(r *Row) finance.Cents {
-	others := slices.DeleteFunc(slices.Clone(p.Budget.Rows), func(o *Row) bool { return o.Workload.Name == r.Workload.Name })
+	same := func(other *Row) bool { return other.Workload.Name == r.Workload.Name }
+	others := slices.DeleteFunc(slices.Clone(p.Budget.Rows), same)
 	without := budgetOf(p.Scenario, others, (*Row).alone)
 	return budgetOf(p.Scenario, append(others, r), (*Row).alone).Annual - without.Annual
 }

@@ -104,7 +104,8 @@ func (f *Forecast) fill(doc *budgetJSON) {
 		}
 		doc.Years = append(doc.Years, of(year.Period, year.Range))
 		for _, m := range year.Months {
-			doc.Months = append(doc.Months, monthJSON{Month: m.Number, Traffic: m.Traffic, monthsJSON: of(m.Period, m.Range)})
+			doc.Months = append(doc.Months,
+				monthJSON{Month: m.Number, Traffic: m.Traffic, monthsJSON: of(m.Period, m.Range)})
 		}
 	}
 }
@@ -144,7 +145,8 @@ func (f *Forecast) document() *forecastJSON {
 	for _, year := range f.OnTraces(f.Span) {
 		doc.Years = append(doc.Years, year.Period)
 		for _, m := range year.Months {
-			doc.Months = append(doc.Months, traceMonthJSON{Traffic: m.Traffic, Period: m.Period, MeetsSLO: f.MeetsSLO(m.Number)})
+			doc.Months = append(doc.Months,
+				traceMonthJSON{Traffic: m.Traffic, Period: m.Period, MeetsSLO: f.MeetsSLO(m.Number)})
 		}
 	}
 	for _, l := range f.Levels {

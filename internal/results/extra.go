@@ -68,5 +68,6 @@ func compareExtra(a, b *Row) int {
 	if a.Extra == nil || b.Extra == nil {
 		return 0
 	}
-	return cmp.Or(cmp.Compare(*a.Extra, *b.Extra), cmp.Compare(a.Bill.Commitment.PaidValue, b.Bill.Commitment.PaidValue))
+	return cmp.Or(cmp.Compare(*a.Extra, *b.Extra),
+		cmp.Compare(a.Bill.Commitment.PaidValue, b.Bill.Commitment.PaidValue))
 }

@@ -67,8 +67,9 @@ func (p *Plan) warnOfTerms() {
 	for _, market := range f.Markets {
 		for _, o := range market.Offers {
 			if !f.Judges(market, o, 1) {
-				p.Warn(diag.Warningf(diag.OfferTooLong, "The offer of the %s for %d months is left out, since a forecast "+
-					"of %d months cannot show that it would be used. To have it judged, set forecast.months = %[2]d.",
+				p.Warn(diag.Warningf(diag.OfferTooLong, "The offer of the %s for %d months is left out, since a "+
+					"forecast of %d months cannot show that it would be used. "+
+					"To have it judged, set forecast.months = %[2]d.",
 					strings.ToUpper(o.GPU), o.Months, f.Span))
 			}
 		}

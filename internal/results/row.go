@@ -29,7 +29,8 @@ type Row struct {
 	Terms    finance.Terms // that price any of its runs
 	Futures  []Future      // those of the Outlook
 	together *stats.Result // in a budget under a quota, its run beside the other workloads
-	// Extra is what it adds to the whole budget. It is nil unless GPUs are already paid for, and it could be recommended.
+	// Extra is what it adds to the whole budget.
+	// It is nil unless GPUs are already paid for, and it could be recommended.
 	Extra *finance.Cents
 
 	ColdStart float64 // on the strategy's fleet

@@ -43,7 +43,8 @@ func (f *Forecast) quotaOutlook(unlimited *finance.Model, market finance.Market,
 	for _, growth := range slices.Compact([]float64{f.Growth.Low, f.Growth.Middle, f.Growth.High}) {
 		c := QuotaCase{Growth: growth}
 		for month := 1; month <= f.Horizon(); month++ {
-			nodes := float64(smallest) * peakIn(month, growth) / max(rounding, peakIn(1, growth)) / float64(market.NodeGPUs)
+			grown := peakIn(month, growth) / max(rounding, peakIn(1, growth))
+			nodes := float64(smallest) * grown / float64(market.NodeGPUs)
 			c.Needed = append(c.Needed, int(math.Ceil(nodes-rounding))*market.NodeGPUs)
 		}
 		c.Needed[0] = smallest

@@ -131,7 +131,8 @@ func modelOf(s *scenario.Spec, levels []Level) *finance.Model {
 		Markets: marketsOf(s, levels[0].Pools), Paid: s.Paid, Growth: s.Growth, Span: s.Months, Every: s.CommitEvery,
 	}
 	for _, r := range levels[0].Rows {
-		m.Demands = append(m.Demands, finance.Demand{Workload: r.Workload.Name, Engine: r.Engine.Name, Fixed: r.Engine.Fixed()})
+		m.Demands = append(m.Demands,
+			finance.Demand{Workload: r.Workload.Name, Engine: r.Engine.Name, Fixed: r.Engine.Fixed()})
 	}
 	for _, l := range rising(levels) {
 		m.Levels = append(m.Levels, l.Traffic)

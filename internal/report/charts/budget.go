@@ -25,7 +25,8 @@ func colourOfAll(rows []*results.Row) plots.Colour {
 func LoadDuration(plan *results.Plan, pool finance.GPUPool) Chart {
 	gpu := strings.ToUpper(pool.GPU)
 	hours := pool.Curve.Hours()
-	curve := plots.Series{Name: "GPUs billed, other than spot", Style: plots.Steps, Colour: colourOfAll(plan.Budget.RowsOn(pool.GPU))}
+	colour := colourOfAll(plan.Budget.RowsOn(pool.GPU))
+	curve := plots.Series{Name: "GPUs billed, other than spot", Style: plots.Steps, Colour: colour}
 	for i, l := range pool.Curve {
 		addPoint(&curve, hours[i], l.GPUs)
 	}
@@ -98,7 +99,8 @@ func Months(plan *results.Plan) Chart {
 	if f.Prepays() {
 		p.Series = append(p.Series, cash)
 	}
-	return panel(plots.Heading{Title: "Cost by month", Subtitle: strings.TrimSuffix(phrase.Growth(f.Growth), ".")}, p, "months")
+	heading := plots.Heading{Title: "Cost by month", Subtitle: strings.TrimSuffix(phrase.Growth(f.Growth), ".")}
+	return panel(heading, p, "months")
 }
 
 // The colours of what is no engine's, in charts that show no engine.

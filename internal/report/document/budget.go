@@ -79,7 +79,9 @@ func (d planWriter) purchases() Table {
 		fmt.Sprint("Owed after ", f.Horizon(), " months"))
 	var values, upfront, owed []finance.Cents
 	for _, c := range f.Purchases {
-		values, upfront, owed = append(values, c.Value()), append(upfront, c.AtSigning()), append(owed, c.OwedAfter(f.Horizon()))
+		values = append(values, c.Value())
+		upfront = append(upfront, c.AtSigning())
+		owed = append(owed, c.OwedAfter(f.Horizon()))
 		t.Add(phrase.Sentence(phrase.Month(d.Plan, c.FirstMonth)), units.Count(c.GPUs), strings.ToUpper(c.GPU),
 			fmt.Sprint(c.Months), u.Rate(c.Price))
 	}
@@ -118,9 +120,10 @@ func (d planWriter) budgetInDetail() {
 	if len(d.Budget.Rows) > 1 {
 		d.Heading("Chargeback")
 		d.Table(Chargeback(d.Plan))
-		d.Note("A workload is one service's stream of requests. Each pays for the GPU-hours that it holds, at the mean " +
-			"price of their type. Shared waste is committed or owned GPUs that nobody holds, and is divided by the same " +
-			"hours. Other is spot GPUs, rollouts, standby nodes and overflow. An engine's fixed costs are shared equally.")
+		d.Note("A workload is one service's stream of requests. Each pays for the GPU-hours that it holds, at the " +
+			"mean price of their type. Shared waste is committed or owned GPUs that nobody holds, and is divided by " +
+			"the same hours. Other is spot GPUs, rollouts, standby nodes and overflow. " +
+			"An engine's fixed costs are shared equally.")
 	}
 	d.Heading("How the totals in this report reconcile")
 	d.Table(Bridge(d.Plan))
@@ -188,7 +191,8 @@ func (d planWriter) offers() Table {
 	rate := d.Scenario.Currency.Rate
 	for _, m := range d.Forecast.Markets {
 		for _, o := range m.Offers {
-			t.Add(strings.ToUpper(o.GPU), fmt.Sprint(o.Months), rate(o.Price), units.Percent(o.Upfront), rate(m.Price.OnDemand))
+			t.Add(strings.ToUpper(o.GPU), fmt.Sprint(o.Months), rate(o.Price),
+				units.Percent(o.Upfront), rate(m.Price.OnDemand))
 		}
 	}
 	return t
@@ -231,7 +235,8 @@ func (d planWriter) months() {
 			}
 			t.Add(cells(name, fmt.Sprintf("%.2f", m.Traffic), m.Period, m.Range)...)
 		}
-		t.addTotal(cells(phrase.Sentence(phrase.Months(d.Plan, year.FirstMonth, year.LastMonth)), "", year.Period, year.Range)...)
+		name := phrase.Sentence(phrase.Months(d.Plan, year.FirstMonth, year.LastMonth))
+		t.addTotal(cells(name, "", year.Period, year.Range)...)
 	}
 	d.Table(t)
 	d.Note(d.monthsNote())

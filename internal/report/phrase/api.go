@@ -40,7 +40,8 @@ func AllToAPI(p *results.Plan) []string {
 	if p.Forecast.AllToAPI == nil {
 		return nil
 	}
-	return []string{"Sending every workload that has an API price there " + moved(p.Workloads[0], *p.Forecast.AllToAPI) + "."}
+	return []string{"Sending every workload that has an API price there " +
+		moved(p.Workloads[0], *p.Forecast.AllToAPI) + "."}
 }
 
 // BestMove says whether any way of using an API beats hosting. It is empty if none was tried.
@@ -53,7 +54,8 @@ func BestMove(p *results.Plan) []string {
 	best := moves[0]
 	what, effect := Moved(best)+" to "+api, moved(p.Workloads[0], best.Move)
 	if best.Change >= 0 {
-		return []string{"Keep the models on GPUs. The best other way that was tried, sending " + what + ", " + effect + "."}
+		return []string{"Keep the models on GPUs. The best other way that was tried, sending " +
+			what + ", " + effect + "."}
 	}
 	return []string{"Sending " + what + " " + effect + ". The budget above does not count on that."}
 }

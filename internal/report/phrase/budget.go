@@ -97,7 +97,8 @@ func Basis(p *results.Plan) string {
 	}
 	text := "The year is scaled up from " + Range(units.Duration(shortest), units.Duration(longest)) + " of traffic."
 	if builtIn != nil {
-		text += " For the " + strings.Join(builtIn, " and the ") + ", the hourly price is a typical one, and not a quote."
+		text += " For the " + strings.Join(builtIn, " and the ") +
+			", the hourly price is a typical one, and not a quote."
 	}
 	return text
 }

@@ -21,7 +21,8 @@ func Recommendation(w *results.Workload) string {
 		claim = "it costs" // the SLO is a matter of chance, which follows
 	}
 	text := fmt.Sprintf("For %s, run %s (%s): %s %s%s",
-		w.Name, best.Label(), best.Settings.Summary(), claim, AYear(w.Currency, best.Cost()), saving(best)+sharing(best))
+		w.Name, best.Label(), best.Settings.Summary(), claim, AYear(w.Currency, best.Cost()),
+		saving(best)+sharing(best))
 	if w.Quick {
 		return "Estimate: " + text
 	}

@@ -55,7 +55,8 @@ func AlreadyPaid(p *results.Plan) (lines []string) {
 			money(f.Paid.FirstYear()), strings.Join(held, "; ")))
 	}
 	if waste := f.Waste(); waste.Whole() > 0 {
-		lines = append(lines, fmt.Sprintf("%s of the budget (%s) pays for committed or owned GPUs while they stand idle.",
+		lines = append(lines, fmt.Sprintf(
+			"%s of the budget (%s) pays for committed or owned GPUs while they stand idle.",
 			money(waste), units.Share(waste.Dollars()/p.Headline().Dollars())))
 	}
 	return lines
@@ -104,7 +105,8 @@ func quota(p *results.Plan, q results.QuotaOutlook) string {
 		}
 		return subject + " lasts through " + end + "."
 	case !middle.RunsOut.Known():
-		return fmt.Sprintf("%s lasts through %s. But if %s, it runs out in %s.", subject, end, IfGrowthIs(g.High), when(high))
+		return fmt.Sprintf("%s lasts through %s. But if %s, it runs out in %s.",
+			subject, end, IfGrowthIs(g.High), when(high))
 	}
 	text := fmt.Sprintf("%s runs out in %s, so order in time: it takes %d to last through %s.",
 		subject, when(middle), middle.Most(), end)

@@ -86,7 +86,8 @@ func Notes(r *results.Row) string {
 	if r.Extra != nil {
 		c.add(true, "adds %s to what is already paid", r.Workload.Currency.Amount(*r.Extra))
 	}
-	c.add(r.Bill.Commitment.Purchase > 0, "%s at the reserved price", r.Workload.Currency.Amount(r.Bill.Commitment.Purchase))
+	c.add(r.Bill.Commitment.Purchase > 0, "%s at the reserved price",
+		r.Workload.Currency.Amount(r.Bill.Commitment.Purchase))
 	c.add(r.Run.Classes != nil, "%s", byClass(results.ClassOutcomes(r.Run)))
 	c.add(r.Run.HasWorstHour, "worst hour %s", units.Attained(r.Run.WorstHour))
 	c = append(c, units.Share(r.Shares().Failed)+" failed")

@@ -8,7 +8,8 @@ import (
 
 // bridge has every step, since one that is nothing now may not be at other prices. todayCell has that sheet's total.
 func (b *book) bridge(todayCell string) *sheet {
-	s := newSheet("Bridge", col("From the workloads' own costs to the budget", 50), col(b.in("Change"), 18), col(b.in("Total"), 18))
+	s := newSheet("Bridge", col("From the workloads' own costs to the budget", 50),
+		col(b.in("Change"), 18), col(b.in("Total"), 18))
 	var own, traces, fixed []string
 	for _, w := range b.Workloads {
 		if r := w.Recommended(); r != nil {

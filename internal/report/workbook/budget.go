@@ -88,7 +88,8 @@ func (b *book) typical() string {
 // budget has the headline and its range, and then how it is spent.
 func (b *book) budget() *sheet {
 	f, year := b.Forecast, b.Forecast.Budget()
-	s := newSheet("Budget", col(phrase.Sentence(phrase.Months(b.Plan, 1, finance.MonthsAYear)), 70), col(b.in("Amount"), 18))
+	s := newSheet("Budget", col(phrase.Sentence(phrase.Months(b.Plan, 1, finance.MonthsAYear)), 70),
+		col(b.in("Amount"), 18))
 	percentile := func(percent int, now finance.Cents) cell {
 		count := len(year.Outcomes)
 		return dollars(fmt.Sprintf("SMALL(Futures!C3:C%d,%d)", count+2, finance.NearestRank(percent, count)), now)
@@ -98,7 +99,8 @@ func (b *book) budget() *sheet {
 	s.add(text("P90: a tenth of them cost more"), percentile(90, year.Range.P90))
 	s.add(text("Cash in the same months"), dollars("Months!D14", year.Cash))
 	all := func(finance.Contract) bool { return true }
-	s.add(text("Paid whatever the traffic"), dollars(b.inBudget(all)+"+"+b.fixedOnce(), f.Contracts().FirstYear()+f.Fixed()))
+	s.add(text("Paid whatever the traffic"),
+		dollars(b.inBudget(all)+"+"+b.fixedOnce(), f.Contracts().FirstYear()+f.Fixed()))
 	s.add(text("Factor that brings the futures near the median to it"),
 		formula(fmt.Sprintf("IF(%s<1,1,(B2-B6)/%[1]s)", b.typical()), year.Stretch, rate))
 	s.add()
@@ -177,7 +179,8 @@ func (b *book) chargeback() *sheet {
 		var gpus, waste []string
 		other := []string{plain(need.Outside)}
 		for i, m := range f.Markets {
-			own, committed := plain(f.ShareOf(w, i)), b.inBudget(func(c finance.Contract) bool { return c.GPU == m.GPU })
+			own := plain(f.ShareOf(w, i))
+			committed := b.inBudget(func(c finance.Contract) bool { return c.GPU == m.GPU })
 			unused := plain(spend.Unused[i] / max(f.Committed(m.GPU), 1e-9))
 			gpus = append(gpus, fmt.Sprintf("%s*(%s*(1-%s)+%s*(%s))",
 				own, committed, unused, stretchCell, b.priced(m.GPU, plain(spend.OnDemandHours[i]), "0")))
@@ -185,7 +188,8 @@ func (b *book) chargeback() *sheet {
 			other = append(other, b.priced(m.GPU, plain(need.RolloutHours[i]), plain(need.SpotHours[i])))
 		}
 		s.add(text(c.Workload), dollars(sum(gpus), c.GPUs), dollars(stretchCell+"*"+sum(other), c.Other),
-			dollars(fmt.Sprint(b.fixedCost(engine).formula, "/", f.Sharers(engine)), c.Fixed), dollars(sum(waste), c.Waste),
+			dollars(fmt.Sprint(b.fixedCost(engine).formula, "/", f.Sharers(engine)), c.Fixed),
+			dollars(sum(waste), c.Waste),
 			dollars(fmt.Sprintf("SUM(B%d:E%[1]d)", s.next()), c.Total))
 	}
 	total := dollars(fmt.Sprintf("ROUND(SUM(F2:F%d),2)", s.next()-1), b.Headline())
@@ -193,7 +197,8 @@ func (b *book) chargeback() *sheet {
 	return s
 }
 
-// today is a year at today's traffic with the best commitment for it, which is a step of the bridge. It ends with its total.
+// today is a year at today's traffic with the best commitment for it, which is a step of the bridge.
+// It ends with its total.
 func (b *book) today() *sheet {
 	s := newSheet("Today", col("A year at today's traffic", 70), col("GPU-hours a year", 18), col(b.in("A year"), 18))
 	if paid := b.Scenario.Paid; len(paid) > 0 {

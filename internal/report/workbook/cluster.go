@@ -53,7 +53,8 @@ func (b *book) addQuotaOutlooks(s *sheet, quotaRows map[string]int) {
 	s.add(header...)
 	for _, q := range b.Forecast.Quotas {
 		for _, c := range q.Cases {
-			cells := []cell{text(strings.ToUpper(q.GPU)), number(c.Growth, share), runsOut(c, s.next(), quotaRows[q.GPU])}
+			month := runsOut(c, s.next(), quotaRows[q.GPU])
+			cells := []cell{text(strings.ToUpper(q.GPU)), number(c.Growth, share), month}
 			for _, gpus := range c.Needed {
 				cells = append(cells, number(float64(gpus), count))
 			}

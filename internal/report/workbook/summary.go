@@ -13,7 +13,8 @@ import (
 // todayCell has the year at today's traffic.
 func (b *book) summary(todayCell string) *sheet {
 	s := newSheet("Summary", col("Workload", 22), col("Cheapest that meets the SLO, at the prices on Prices", 44),
-		col(b.in("Annual cost"), 16), col("Baseline, with only the commitments already signed", 44), col(b.in("Its annual cost"), 16), col(b.in("Saving"), 16))
+		col(b.in("Annual cost"), 16), col("Baseline, with only the commitments already signed", 44),
+		col(b.in("Its annual cost"), 16), col(b.in("Saving"), 16))
 	if b.HasOutlook() {
 		s.columns[1].name = "Cheapest at the median that reaches the confidence, at the prices on Prices"
 		s.columns[2].name = b.in("Annual cost on the trace")

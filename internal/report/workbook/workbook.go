@@ -15,10 +15,12 @@ import (
 
 const (
 	whatIsLive = "Change the blue cells on Prices, Fixed costs, Commitments, Cluster and API. Costs and ranks, the " +
-		"cheapest choices, every future, the budget and its range, the first twelve months, the chargeback and the bridge follow."
+		"cheapest choices, every future, the budget and its range, the first twelve months, " +
+		"the chargeback and the bridge follow."
 	whatIsFixed = "These stay as simulated: GPU-hours, each strategy's settings, whether it meets the SLO, " +
-		"the number of GPUs committed, and what standby nodes and the overflow cost. After a large change in a price, " +
-		"above all of reserved against on demand, plan again: another setting or commitment may then be cheaper."
+		"the number of GPUs committed, and what standby nodes and the overflow cost. After a large change in a " +
+		"price, above all of reserved against on demand, plan again: " +
+		"another setting or commitment may then be cheaper."
 	whatIsBudgeted = "Budget prices the recommendations as they were made, even if the ranking moves. " +
 		"Months after the twelfth, and whatever is marked as planned, keep the prices that were planned with. " +
 		"The parts of a total are not rounded here, so each can be a cent from the report's."
@@ -106,7 +108,8 @@ func (b *book) costs() *sheet {
 		col(b.in("Annual cost"), 16), col(b.in("Against the baseline"), 16), col("GPUs at the reserved price", 10),
 		col("On-demand GPU-hours a year", 14), col("Spot GPU-hours a year", 14), col("Rollout GPU-hours a year", 14),
 		col(b.in("Reserved"), 15), col(b.in("On demand and rollouts"), 15), col(b.in("Spot"), 15),
-		col(b.in("Standby and overflow"), 15), col(b.in("Fixed and already paid"), 15), col("In SLO", 10), col("Settings", 60))
+		col(b.in("Standby and overflow"), 15), col(b.in("Fixed and already paid"), 15),
+		col("In SLO", 10), col("Settings", 60))
 	if b.HasOutlook() {
 		s.columns[5].name = b.in("Annual cost on the trace")
 		s.columns = append(s.columns, b.outlookColumns()...)
@@ -161,13 +164,15 @@ func (b *book) costCells(r *results.Row) []cell {
 		number(c.NewGPUs(), count),
 		number(c.OnDemandHours, money), number(bill.SpotHours, money), number(bill.RolloutHours, money),
 		reserved, onDemand, spot,
-		number(bill.Outside, money), dollars(b.fixedCost(r.Engine.Name).formula+"+"+b.shareOfPaid(w.Paid), bill.Certain()),
+		number(bill.Outside, money),
+		dollars(b.fixedCost(r.Engine.Name).formula+"+"+b.shareOfPaid(w.Paid), bill.Certain()),
 		number(r.Run.Requests.Attainment(), share), text(r.Settings.Summary()),
 	}
 	return append(cells, b.outlookCells(r)...)
 }
 
-// gpuCosts prices a row's GPU-hours. Those of a row on two types of GPU are written out, since its cells hold their sums.
+// gpuCosts prices a row's GPU-hours. Those of a row on two types of GPU are written out,
+// since its cells hold their sums.
 func (b *book) gpuCosts(r *results.Row) (reserved, onDemand, spot cell) {
 	var terms [3][]string
 	var now [3]float64

@@ -36,7 +36,9 @@ func readAPIPrice(t *tomlfile.Table) *scenario.APIPrice {
 	}
 	amount := tomlfile.Between(0, 1e8)
 	p := &scenario.APIPrice{
-		TokenPrice:  fleet.TokenPrice{Input: t.Float("input_price", 0, amount), Output: t.Float("output_price", 1, amount)},
+		TokenPrice: fleet.TokenPrice{
+			Input: t.Float("input_price", 0, amount), Output: t.Float("output_price", 1, amount),
+		},
 		CachedShare: t.Float("cached_share", -1, tomlfile.Share),
 	}
 	p.CachedInput = t.Float("cached_input_price", p.Input, amount)

@@ -113,7 +113,8 @@ func (r *reader) monthsUntil(t *tomlfile.Table, lastDay time.Time) int {
 	case t.Has("months_left"):
 		t.Fail("ends", "says the same as months_left; keep one")
 	case r.Start.IsZero():
-		t.Fail("ends", "needs the date of month 1; add [forecast] with start = 2027-01-01 below it, or give months_left")
+		t.Fail("ends", "needs the date of month 1; add [forecast] with start = 2027-01-01 below it, "+
+			"or give months_left")
 	case months < 1:
 		t.Fail("ends", "leaves less than half a month after forecast.start; remove what has ended")
 	}
