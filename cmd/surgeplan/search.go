@@ -27,7 +27,7 @@ const (
 )
 
 var searchFlagGroups = []flagGroup{
-	{"What to try", "gpu engine gpus precision kv-bits profile checkpoint"},
+	{"What to try", "gpu engine gpus precision kv-bits profile checkpoint split transfer-base transfer-rate"},
 	{"The traffic and the SLO", "trace ttft tpot attainment confidence bursts-from manifest resource signal"},
 	{"The run and its output", "out all json set quick contenders exhaustive jobs help"},
 	planFlagGroups[2],
@@ -66,6 +66,9 @@ func searchCommand() *cobra.Command {
 		"allow weights in this precision too, such as fp8, fp4 or awq; it may repeat")
 	flags.Var(parsed(&q.KVBits, "number", parseKVBits), "kv-bits", "8 allows an 8-bit KV cache too")
 	flags.StringVar(&q.Checkpoint, "checkpoint", "", "the model's Hugging Face name or folder, for launch commands")
+	flags.VarPF(parsed(&f.options.Split, "bool", parseOptionalBool), "split", "",
+		"tune separate prefill and decode pools in full, and not only as fixed fleets; false tries none").NoOptDefVal = "true"
+	addLinkFlags(flags, &q.Transfer)
 	flags.StringVar(&f.out, "out", "", "a folder for the chart, the winner's scenario, the profiles and search.json")
 	flags.Bool("json", false, jsonUsage)
 	flags.BoolVar(&f.all, "all", false, "show every shape that was ruled out, warning and assumption")
@@ -174,7 +177,12 @@ func (f *searchFlags) write(cmd *cobra.Command, found *search.Search) error {
 		return err
 	}
 	for _, d := range found.Deployments {
-		files = append(files, outdir.File{Name: search.ProfilePath(d.Name), Data: d.Profile().TOML()})
+		for _, pool := range d.Pools {
+			files = append(files, outdir.File{Name: search.ProfilePath(pool.Name), Data: pool.Profile.TOML()})
+		}
+		if !d.Split {
+			files = append(files, outdir.File{Name: search.ProfilePath(d.Name), Data: d.Profile().TOML()})
+		}
 	}
 	done := "Wrote search.json to " + f.out + ". There is no winner, so any chart or scenario there is an old one."
 	if winner != nil {

@@ -13,17 +13,27 @@ import (
 func validateCommand() *cobra.Command {
 	var given calibrate.Given
 	var out chartOutput
+	var split splitFlags
 	replay := &replayFlags{}
 	cmd := &cobra.Command{
 		Use:   "validate PROFILE [FILE...]",
 		Short: "Print a profile's predictions beside measurements",
 		Long: "Validate reads what fit reads, and also a log of each request's timestamps, whose distributions\n" +
 			"it compares. With --url it replays a trace against a live engine, and simulates the same requests.\n" +
-			"It never changes the profile.",
+			"With --prefill and --decode in place of PROFILE, it replays measurements of split fleets.\n" +
+			"It never changes a profile.",
 		Example: "  surgeplan validate vllm.toml results/ --out charts\n" +
-			"  surgeplan validate vllm.toml --url http://127.0.0.1:8000/v1 --trace requests.csv",
+			"  surgeplan validate vllm.toml --url http://127.0.0.1:8000/v1 --trace requests.csv\n" +
+			"  surgeplan validate --prefill prefill.toml --decode decode.toml split.csv",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if split.wanted() {
+				v, err := split.validate(cmd, args, given)
+				if err != nil {
+					return err
+				}
+				return out.present(cmd, v, text.Validation(v), charts.Validation(v))
+			}
 			profile, err := load.Profile(args[0])
 			if err != nil {
 				return err
@@ -51,5 +61,6 @@ func validateCommand() *cobra.Command {
 	addIdentityFlags(cmd.Flags(), &given.Setup)
 	addLoadFlags(cmd.Flags(), &given)
 	replay.addFlags(cmd.Flags())
+	split.addFlags(cmd.Flags())
 	return cmd
 }

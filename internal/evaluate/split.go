@@ -94,9 +94,7 @@ func (c Case) openPools() []strategy.Env {
 func (c Case) splitConfig() simcore.Config {
 	c.Settings, _ = c.Resolve()
 	config := c.Pool(1).config()
-	config.Split = &simcore.Split{
-		Prefill: c.Pool(0).config(), Handoff: c.Engine.Split.Handoff, Joint: c.Settings.Joint(c.Env),
-	}
+	config.Split = &simcore.Split{Prefill: c.Pool(0).config(), Handoff: c.Engine.Split.Handoff}
 	return config
 }
 

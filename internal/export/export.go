@@ -44,11 +44,15 @@ func Best(ctx context.Context, s *load.Scenario, r Request, o plan.Options) ([]b
 		return nil, nil, err
 	}
 	best := p.Workloads[0].Rows[0]
-	if r.patches(s, best.Strategy) {
+	if r.patchesRow(s, best) {
 		text, notes, err := r.patch(ctx, s, best, o)
 		return text, append(warnings(s, p.Plan), notes...), err
 	}
-	text, notes, err := r.fresh(ctx, s, best, o)
+	write := r.fresh
+	if best.Engine.Split != nil {
+		write = r.freshPools
+	}
+	text, notes, err := write(ctx, s, best, o)
 	return text, append(warnings(s, p.Plan), notes...), err
 }
 
@@ -56,7 +60,7 @@ func Best(ctx context.Context, s *load.Scenario, r Request, o plan.Options) ([]b
 // Unless a strategy is named, only those that change the user's own manifest compete, if there are any.
 func (r Request) narrow(all *load.Scenario) (*scenario.Spec, error) {
 	hasManifest := func(s *scenario.Strategy) bool { return slices.Contains(manifest.Kinds, s.Kind) }
-	patches := func(s *scenario.Strategy) bool { return r.patches(all, s) }
+	patches := func(s *scenario.Strategy) bool { return r.patchesWhole(all, s) || r.patchesPools(all, s) }
 	if r.Diff || slices.ContainsFunc(all.Strategies, func(s *scenario.Strategy) bool {
 		return patches(s) && cmp.Or(r.Strategy, s.Name) == s.Name
 	}) {
@@ -85,7 +89,7 @@ func (r Request) narrow(all *load.Scenario) (*scenario.Spec, error) {
 
 // imported returns the manifest that a row's strategy was read from, or an empty one.
 func imported(s *load.Scenario, r *results.Row) *manifest.Manifest {
-	return cmp.Or(s.Manifests[r.Strategy.Name], &manifest.Manifest{})
+	return cmp.Or(s.ManifestOf(r.Strategy.Name, r.Role), &manifest.Manifest{})
 }
 
 func (r Request) exportOf(s *load.Scenario, row *results.Row) manifest.Export {
@@ -153,7 +157,7 @@ func warnings(s *load.Scenario, p *results.Plan) (all diag.List) {
 		all.Warnf(diag.BelowConfidence, "nothing reaches the confidence of %s, and %s comes closest. %s",
 			units.Percent(p.Scenario.Confidence), best.Label(), chance(best))
 	}
-	if len(s.Manifests) > 0 && s.Manifests[best.Strategy.Name] == nil {
+	if s.HasManifest("") && !s.HasManifest(best.Strategy.Name) {
 		all.Warnf(diag.NewAutoscaler, "%s is a new autoscaler, without your manifest's names and metrics. "+
 			"To change that manifest, leave --strategy out", best.Label())
 	}

@@ -46,13 +46,9 @@ func (r Request) checkPlace() error {
 func (r Request) fresh(ctx context.Context, s *load.Scenario, row *results.Row, o plan.Options) (
 	text []byte, notes diag.List, err error,
 ) {
-	if planned := row; row.Settings.Kind == strategy.Schedule {
-		if row, err = asCrons(ctx, s.Spec, planned, o); err != nil {
+	if row.Settings.Kind == strategy.Schedule {
+		if row, notes, err = asCrons(ctx, s.Spec, row, o); err != nil {
 			return nil, nil, err
-		}
-		if outcome(row) != outcome(planned) {
-			notes.Warnf(diag.ScheduleAsCrons, "cron triggers keep to whole minutes and to the HPA's syncs. "+
-				"The schedule %s, and its manifest %s", outcome(planned), outcome(row))
 		}
 	}
 	if row.Settings.NeverGrows(row.Engine.Profile) {
@@ -78,9 +74,17 @@ func (r Request) place(e *manifest.Export, row *results.Row, margin float64) {
 func limit(e *manifest.Export, row *results.Row, margin float64) string {
 	peak, where := max(1, e.Initial, row.Run.MostAsked), "on the trace"
 	if row.Outlook != nil {
-		peak, where = max(peak, row.Outlook.MostAsked), "on the trace and in the futures"
+		most := row.Outlook.MostAsked
+		if e.Beside != nil { // the futures count both pools
+			most -= e.Beside.Floor()
+		}
+		peak, where = max(peak, most), "on the trace and in the futures"
 	}
-	seen := fmt.Sprintf("It asks for up to %s %s", units.Plural(peak, "replica"), where)
+	subject := "It"
+	if e.Beside != nil {
+		subject = "The " + e.Role.String() + " pool"
+	}
+	seen := fmt.Sprintf("%s asks for up to %s %s", subject, units.Plural(peak, "replica"), where)
 	if row.Settings.Kind == strategy.Dynamo {
 		return seen + ". Only max_gpu_budget limits it, so check that against your quota."
 	}
@@ -90,7 +94,7 @@ func limit(e *manifest.Export, row *results.Row, margin float64) string {
 		e.Max = min(e.Max, peak)
 		fallthrough
 	case fixed:
-		return "It " + neverGrows
+		return subject + " " + neverGrows
 	case e.GivenMax:
 		return fmt.Sprintf("%s, and may ask for %d.", seen, e.Max)
 	}
@@ -99,17 +103,35 @@ func limit(e *manifest.Export, row *results.Row, margin float64) string {
 }
 
 // asCrons replays a schedule in the form that is written, so that the manifest states its own figures.
-func asCrons(ctx context.Context, s *scenario.Spec, row *results.Row, o plan.Options) (*results.Row, error) {
-	written := row.Settings.AsCrons()
-	if written.Max == 0 {
-		return nil, diag.Errorf(diag.CannotBeWritten, "the schedule never has a replica; give it an entry above zero")
+func asCrons(ctx context.Context, s *scenario.Spec, planned *results.Row, o plan.Options) (
+	row *results.Row, notes diag.List, err error,
+) {
+	written := planned.Settings
+	for i, pool := range planned.EachPool() {
+		if pool.Settings.Kind != strategy.Schedule {
+			continue
+		}
+		switch crons := pool.Settings.AsCrons(); {
+		case crons.Max == 0:
+			return nil, nil, diag.Errorf(diag.CannotBeWritten,
+				"the schedule never has a replica; give it an entry above zero")
+		case written.IsSplit():
+			written = written.WithPool(i, crons)
+		default:
+			written = crons
+		}
 	}
-	choice := scenario.Choice{Workload: row.Workload.Name, Engine: row.Engine.Name, Strategy: row.Strategy.Name}
-	return plan.RunRow(ctx, s, o,
+	choice := scenario.Choice{Workload: planned.Workload.Name, Engine: planned.Engine.Name, Strategy: planned.Strategy.Name}
+	row, err = plan.RunRow(ctx, s, o,
 		scenario.Only(choice),
 		scenario.ChangeStrategies(func(s *scenario.Strategy) {
 			written.Fleet = s.Fleet
 			s.Settings = written
 		}),
 	)
+	if err == nil && outcome(row) != outcome(planned) {
+		notes.Warnf(diag.ScheduleAsCrons, "cron triggers keep to whole minutes and to the HPA's syncs. "+
+			"The schedule %s, and its manifest %s", outcome(planned), outcome(row))
+	}
+	return row, notes, err
 }

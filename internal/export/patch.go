@@ -19,12 +19,13 @@ import (
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
-// patches reports whether a strategy is written as a change to the manifest that it was read from.
-func (r Request) patches(s *load.Scenario, chosen *scenario.Strategy) bool {
+// patchesWhole reports whether a strategy is written as a change to the manifest that it was read from.
+func (r Request) patchesWhole(s *load.Scenario, chosen *scenario.Strategy) bool {
 	m := s.Manifests[chosen.Name]
 	return m != nil && m.CanHold(chosen.Settings) && (r.Name == "" || r.Name == m.Target)
 }
@@ -34,14 +35,12 @@ func (r Request) patches(s *load.Scenario, chosen *scenario.Strategy) bool {
 func (r Request) patch(ctx context.Context, s *load.Scenario, best *results.Row, o plan.Options) (
 	text []byte, notes diag.List, err error,
 ) {
-	m := s.Manifests[best.Strategy.Name]
-	patched, err := m.Patch(r.exportOf(s, best))
+	files, notes, err := r.patchFiles(s, best)
 	if err != nil {
 		return nil, nil, err
 	}
-	notes = notesOn(s, best, patched)
 	if !r.Diff {
-		return patched.Text, notes, nil
+		return joinFiles(files), notes, nil
 	}
 	today, err := asWritten(ctx, s, best, o)
 	if err != nil {
@@ -60,21 +59,56 @@ func (r Request) patch(ctx context.Context, s *load.Scenario, best *results.Row,
 	for _, line := range lines {
 		text = append(text, textfile.OneLine(line)+"\n"...)
 	}
-	return append(text, unified(m, patched.Text)...), nil, nil
+	return append(text, diffOf(files)...), nil, nil
 }
 
-// notesOn is what whoever applies a patch should know.
-func notesOn(s *load.Scenario, best *results.Row, patched manifest.Patch) (notes diag.List) {
+// patchesRow reports whether a row is written as a change to its manifests.
+func (r Request) patchesRow(s *load.Scenario, row *results.Row) bool {
+	if row.Engine.Split != nil {
+		return r.patchesPools(s, row.Strategy)
+	}
+	return r.patchesWhole(s, row.Strategy)
+}
+
+// patchFiles returns a row's manifests with its settings.
+func (r Request) patchFiles(s *load.Scenario, row *results.Row) ([]changedFile, diag.List, error) {
+	patch := r.patchWhole
+	if row.Engine.Split != nil {
+		patch = r.patchPools
+	}
+	files, notes, err := patch(s, row)
+	if err == nil && !slices.ContainsFunc(files, func(f changedFile) bool { return !bytes.Equal(f.text, f.Text) }) {
+		notes = slices.Insert(notes, 0,
+			diag.Warningf(diag.ManifestReadAs, "Nothing changes: %s has the settings of %s.", files[0].Name, row.Label()))
+	}
+	return files, notes, err
+}
+
+func diffOf(files []changedFile) (text []byte) {
+	for _, file := range files {
+		text = append(text, unified(file.Manifest, file.text)...)
+	}
+	return text
+}
+
+func (r Request) patchWhole(s *load.Scenario, best *results.Row) ([]changedFile, diag.List, error) {
 	m := s.Manifests[best.Strategy.Name]
-	if bytes.Equal(patched.Text, m.Text) {
-		notes.Warnf(diag.ManifestReadAs, "Nothing changes: %s has the settings of %s.", m.Name, best.Label())
+	patched, err := m.Patch(r.exportOf(s, best))
+	return []changedFile{{Manifest: m, text: patched.Text}}, notesOn(s, m, best, patched), err
+}
+
+// notesOn is what whoever applies a patch should know. best may be one pool of a split row.
+func notesOn(s *load.Scenario, m *manifest.Manifest, best *results.Row, patched manifest.Patch) (notes diag.List) {
+	subject := "It"
+	if best.Role != simcore.Whole {
+		subject = "The " + best.Role.String() + " pool"
 	}
 	if best.EffectivelyStatic() {
-		notes.Warnf(diag.IneffectiveSetting, "It never scales on this traffic, so in effect it is a fixed fleet of %s.",
-			units.Plural(best.Settings.Initial, "replica"))
+		notes.Warnf(diag.IneffectiveSetting, "%s never scales on this traffic, so in effect it is a fixed fleet of %s.",
+			subject, units.Plural(best.Settings.Initial, "replica"))
 	}
 	for _, w := range best.Settings.Pitfalls(strategy.Env{Profile: best.Engine.Profile}) {
-		notes.Warnf(w.Code, "It %s", w.Message)
+		notes.Warnf(w.Code, "%s %s", subject, w.Message)
 	}
 	for _, w := range s.Warnings {
 		if w.File == m.Path {

@@ -21,18 +21,15 @@ type Patched struct {
 func PatchOf(s *load.Scenario, w *results.Workload) (*Patched, error) {
 	var r Request
 	i := slices.IndexFunc(w.Rows, func(row *results.Row) bool {
-		return r.patches(s, row.Strategy) && (s.Baseline.Engine == "" || row.Engine == w.Baseline.Engine)
+		return r.patchesRow(s, row) && (s.Baseline.Engine == "" || row.Engine == w.Baseline.Engine)
 	})
 	if i < 0 {
 		return nil, nil
 	}
 	row := w.Rows[i]
-	m := s.Manifests[row.Strategy.Name]
-	patch, err := m.Patch(r.exportOf(s, row))
+	files, notes, err := r.patchFiles(s, row)
 	if err != nil {
 		return nil, err
 	}
-	return &Patched{
-		Row: row, Name: m.Name, Text: patch.Text, Diff: unified(m, patch.Text), Notes: notesOn(s, row, patch),
-	}, nil
+	return &Patched{Row: row, Name: files[0].Name, Text: joinFiles(files), Diff: diffOf(files), Notes: notes}, nil
 }

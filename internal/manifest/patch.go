@@ -44,6 +44,9 @@ type Patch struct {
 	Notes []string // on what the file cannot say
 }
 
+// Scales is false for a pool of which the file says nothing, since its Planner scales only the other.
+func (m *Manifest) Scales() bool { return !m.frozen || m.Kind != strategy.Static }
+
 // CanHold reports whether some settings are of the manifest's own kind of object. An HPA cannot take cron triggers.
 func (m *Manifest) CanHold(s strategy.Settings) bool {
 	hpa, isHPA := s.Policy.(*strategy.HPAPolicy)
@@ -100,7 +103,7 @@ func (p *patcher) reread() {
 	file, _ := tomlfile.Parse("", nil) // no text has no error
 	root := file.Root()
 	root.SetDefaults(now.Keys...)
-	read := strategy.Read(root, fleet.Default(), func(own *tomlfile.Table) *fleet.Fleet {
+	read := strategy.ReadFor(p.original.role, root, fleet.Default(), func(own *tomlfile.Table) *fleet.Fleet {
 		own.AcceptRest()
 		return fleet.Default()
 	})

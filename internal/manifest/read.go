@@ -90,6 +90,8 @@ type reader struct {
 	documents []node
 	comments  []tomlfile.Default
 	err       error
+
+	leftOutPrefill bool // and said so
 }
 
 // autoscaler is one that a file holds.

@@ -13,7 +13,7 @@ import (
 const roleLabel = "llm-d.ai/role"
 
 // splitAdvice ends a warning about a split deployment that is planned as one pool.
-const splitAdvice = "To plan both pools, give the engine prefill and decode tables."
+const splitAdvice = "Only an engine with prefill and decode tables gets both pools."
 
 var roleWord = regexp.MustCompile(`prefill|decode`)
 
@@ -43,8 +43,11 @@ func roleOf(root node) simcore.Role {
 // forRole keeps the autoscalers of the pool that is asked for, or else those that may be of any.
 func (r *reader) forRole(found []autoscaler) []autoscaler {
 	wanted := r.hints.Role
-	if wanted == simcore.Whole || r.hints.Resource != "" || len(found) == 0 {
+	if r.hints.Resource != "" || len(found) == 0 {
 		return found
+	}
+	if wanted == simcore.Whole {
+		return r.withoutPrefill(found)
 	}
 	for _, role := range []simcore.Role{wanted, simcore.Whole} {
 		kept := slices.DeleteFunc(slices.Clone(found), func(a autoscaler) bool { return roleOf(a.root) != role })
@@ -54,6 +57,17 @@ func (r *reader) forRole(found []autoscaler) []autoscaler {
 	}
 	r.fail(found[0].root, diag.NoAutoscaler, "the file has no autoscaler for the %[1]s pool; give each pool its own "+
 		`manifest or kind, as in %[1]s = { manifest = "%[1]s.yaml" }`, wanted)
+	return found
+}
+
+// withoutPrefill keeps the decode pool's autoscaler, of a file that has just one for each pool.
+func (r *reader) withoutPrefill(found []autoscaler) []autoscaler {
+	for i, a := range found {
+		if len(found) == 2 && roleOf(a.root) == simcore.Decode && roleOf(found[1-i].root) == simcore.Prefill {
+			r.warnOfUnsplit(found[1-i].root)
+			return found[i : i+1]
+		}
+	}
 	return found
 }
 
@@ -81,7 +95,10 @@ func (r *reader) warnOfPrefillPods() {
 }
 
 func (r *reader) warnOfUnsplit(at node) {
-	r.warn(at, diag.NotSimulated, "Its prefill pods are left out, and the others do all the work. %s", splitAdvice)
+	if !r.leftOutPrefill {
+		r.warn(at, diag.NotSimulated, "Its prefill pods are left out, and the others do all the work. %s", splitAdvice)
+	}
+	r.leftOutPrefill = true
 }
 
 // ownKey returns a comment's key without the name of the pool that is read. It is false for the other pool's.

@@ -12,10 +12,14 @@ import (
 const DefaultNamespace = "default"
 
 // scope is the workload that a query counts. Its names need no quoting, and its namespace may be unknown.
-type scope struct{ namespace, name, kind string }
+type scope struct {
+	namespace, name, kind string
+	service               string // that its router is named for, which the two pools of a split engine share
+}
 
 func (w *writer) scope() scope {
 	s := scope{namespace: cmp.Or(w.Namespace, DefaultNamespace), name: w.Name, kind: "Deployment"}
+	s.service = strings.TrimSuffix(w.Name, "-"+w.Role.String())
 	if m := w.Replaces; m != nil {
 		s.kind = m.scaled.at("kind").or(s.kind).text()
 		s.namespace = w.Namespace // a file with none may be applied to any
@@ -40,9 +44,9 @@ func (s scope) selector(metric string) string {
 	var own string
 	switch metric {
 	case gatewayQueue:
-		own = fmt.Sprintf(`inference_pool="%s"`, s.name)
+		own = fmt.Sprintf(`inference_pool="%s"`, s.service)
 	case gatewayRequests, gatewayInFlight:
-		own = fmt.Sprintf(`job=~"%s(-epp)?"`, literal(s.name)) // the extension's chart names its Service so
+		own = fmt.Sprintf(`job=~"%s(-epp)?"`, literal(s.service)) // the extension's chart names its Service so
 	case routerPrompts:
 		own = fmt.Sprintf(`endpoint_name=~"%s(-rank-[0-9]+)?"`, s.pods())
 	default:

@@ -106,6 +106,8 @@ func (r *Row) circumstance(heavier *Row) string {
 		return " Replicas waited " + units.Duration(run.Seconds.Pending) + " in all for a node."
 	case 2*run.Requests.Killed > run.Requests.Missed:
 		return " Most were killed when their replica stopped."
+	case r.heldToBudget() > 0:
+		return fmt.Sprintf(" It is held to max_gpu_budget = %d.", r.heldToBudget())
 	case r.Engine.Split != nil:
 		return r.poolCircumstance()
 	case r.HeldToMax():
@@ -114,6 +116,21 @@ func (r *Row) circumstance(heavier *Row) string {
 		return " It never scales up."
 	}
 	return ""
+}
+
+// heldToBudget returns a budget of GPUs that leaves no room for another replica at the peak, or zero.
+func (r *Row) heldToBudget() int {
+	var budget, used, largest int
+	for _, pool := range r.EachPool() {
+		if most := pool.Settings.Traits().MostGPUs; most > 0 {
+			gpus := pool.Engine.Profile.GPUs
+			budget, used, largest = most, used+gpus*max(pool.Run.MostAsked, pool.Settings.Min), max(largest, gpus)
+		}
+	}
+	if used+largest > budget {
+		return budget
+	}
+	return 0
 }
 
 // HeldToMax reports a row whose fleet reached its max, or for a static fleet, whose search did.

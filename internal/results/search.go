@@ -24,7 +24,8 @@ type Search struct {
 	// BusiestDay is set if the latencies are of that day alone.
 	BusiestDay bool
 	// Untried has the flags that would allow lower precisions.
-	Untried []string
+	Untried    []string
+	SplitTrial *SplitTrial // nil if the search was told not to split
 }
 
 // Deployment is a shape under its best strategy.
@@ -44,6 +45,7 @@ type Deployment struct {
 	Launch      Command // nil for an engine whose flags are not known
 	LaunchNotes []string
 	Calibrate   Command // nil for a measured shape
+	Pools       []Pool  // of a split deployment, in place of Launch and Calibrate
 }
 
 // BestRow is the first row of a plan of one workload.
@@ -62,7 +64,7 @@ func (d *Deployment) Sketched() bool { return d.Plan == d.Sketch }
 func (d *Deployment) Eligible() bool { return d.Row().eligible() }
 
 // SpeedError is the share by which the deployment's speed may be off.
-func (d *Deployment) SpeedError() float64 { return SpeedError(d.Profile()) }
+func (d *Deployment) SpeedError() float64 { return d.Row().Engine.SpeedError() }
 
 // Rounded is the annual cost to three digits, which is as many as a sketch can claim.
 func (d *Deployment) Rounded() finance.Cents { return roughly(d.Annual) }
@@ -141,6 +143,7 @@ func compareDeployments(a, b *Deployment) int {
 	}
 	return cmp.Or(
 		cmp.Compare(a.Annual, b.Annual),
+		falseFirst(a.Split, b.Split), // which is more to run
 		falseFirst(a.Sketched(), b.Sketched()),
 		SurerFirst(a, b),
 		cmp.Compare(y.Engine.Capacity.RequestRate, x.Engine.Capacity.RequestRate),

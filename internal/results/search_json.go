@@ -18,6 +18,7 @@ type searchJSON struct {
 	Rejected    []Rejection           `json:"rejected"`
 	MeasureNext []measurementJSON     `json:"measure_next"`
 	BusiestDay  bool                  `json:"latency_of_busiest_day"`
+	Splitting   *splitVerdictJSON     `json:"splitting"`
 	Warnings    []string              `json:"warnings"`
 	Assumptions []scenario.Assumption `json:"assumptions"`
 }
@@ -41,11 +42,12 @@ type deploymentJSON struct {
 	Settings map[string]any `json:"settings"`
 	Outlook  *Outlook       `json:"outlook"`
 
-	TTFT        latencyJSON `json:"ttft_ms"`
-	TPOT        latencyJSON `json:"tpot_ms"`
-	Frontiers   []string    `json:"on_frontier_of"`
-	Launch      optional    `json:"launch"`
-	LaunchNotes []string    `json:"launch_notes"`
+	TTFT        latencyJSON      `json:"ttft_ms"`
+	TPOT        latencyJSON      `json:"tpot_ms"`
+	Frontiers   []string         `json:"on_frontier_of"`
+	Launch      optional         `json:"launch"`
+	LaunchNotes []string         `json:"launch_notes"`
+	Pools       []searchPoolJSON `json:"pools"`
 }
 
 type measurementJSON struct {
@@ -62,7 +64,7 @@ func (s *Search) JSON() ([]byte, error) {
 	doc := searchJSON{
 		Version: Version, Model: optional(s.Model), Precision: s.Precision, BusiestDay: s.BusiestDay,
 		Deployments: []deploymentJSON{}, Rejected: list(s.Rejected), MeasureNext: []measurementJSON{},
-		Warnings: list(s.Warnings.Messages()), Assumptions: list(s.Assumptions),
+		Warnings: list(s.Warnings.Messages()), Assumptions: list(s.Assumptions), Splitting: s.splitDocument(),
 	}
 	if winner := s.Winner(); winner != nil {
 		doc.Winner = optional(winner.Name)
@@ -72,8 +74,12 @@ func (s *Search) JSON() ([]byte, error) {
 		doc.Deployments = append(doc.Deployments, s.document(d))
 	}
 	for _, m := range s.MeasureNext() {
+		var commands []string
+		for _, c := range m.Calibrations() {
+			commands = append(commands, c.String())
+		}
 		one := measurementJSON{
-			Name: m.Name, Shape: m.Shape, Low: m.Low, AtStake: m.AtStake, Calibrate: m.Calibrate.String(),
+			Name: m.Name, Shape: m.Shape, Low: m.Low, AtStake: m.AtStake, Calibrate: strings.Join(commands, " && "),
 		}
 		if !m.MayMiss {
 			one.High = &m.High
@@ -92,7 +98,7 @@ func (s *Search) document(d *Deployment) deploymentJSON {
 		MeetsSLO: r.MeetsSLO, Confident: r.reaches(), Why: optional(r.Why),
 		AnnualCost: d.Annual, Estimate: d.Sketched() || r.Estimated, Strategy: r.Strategy.Name,
 		TTFT: latencyOf(d.TTFT), TPOT: latencyOf(d.TPOT), Frontiers: []string{},
-		Launch: optional(d.Launch.String()), LaunchNotes: list(d.LaunchNotes),
+		Launch: optional(d.Launch.String()), LaunchNotes: list(d.LaunchNotes), Pools: d.poolDocuments(),
 	}
 	if !d.Sketched() {
 		doc.Settings, doc.Outlook = r.Settings.Keys(), r.Outlook

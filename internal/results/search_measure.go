@@ -47,7 +47,7 @@ func (s *Search) MeasureNext() (next []Measurement) {
 		return cmp.Or(cmp.Compare(a.Low, b.Low), SurerFirst(a.Deployment, b.Deployment), cmp.Compare(a.High, b.High))
 	})
 	replicaOf := func(p Prospect) Shape {
-		return Shape{Engine: p.Engine, GPU: p.GPU, GPUs: p.GPUs, Precision: p.Precision}
+		return Shape{Engine: p.Engine, GPU: p.GPU, GPUs: p.GPUs, Precision: p.Precision, Split: p.Split}
 	}
 	covered := map[Shape]bool{replicaOf(first): true}
 	for _, p := range rivals {

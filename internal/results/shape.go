@@ -16,8 +16,10 @@ type Shape struct {
 	GPUs      int     `json:"gpus"`
 	Precision string  `json:"precision"`
 	KVBits    float64 `json:"kv_bits"`
-	// Split is for prefill and decode on separate replicas, which no search tries.
-	Split bool `json:"split"`
+	// Split is for prefill and decode on separate replicas. GPU and GPUs are then those of a decode replica.
+	Split       bool   `json:"split"`
+	PrefillGPU  string `json:"prefill_gpu,omitempty"`
+	PrefillGPUs int    `json:"prefill_gpus,omitempty"`
 	// These mark what is narrower than in the checkpoint, and so may change the answers.
 	LowerWeights bool `json:"lower_precision"`
 	LowerCache   bool `json:"lower_kv_precision"`
@@ -26,8 +28,15 @@ type Shape struct {
 // Lower reports a shape whose answers may be worse than the checkpoint's.
 func (s Shape) Lower() bool { return s.LowerWeights || s.LowerCache }
 
-// Hardware reads as "2 x H200".
-func (s Shape) Hardware() string { return fmt.Sprintf("%d x %s", s.GPUs, strings.ToUpper(s.GPU)) }
+// Hardware reads as "2 x H200", or as "P 1 x H100, D 2 x H200".
+func (s Shape) Hardware() string {
+	if s.Split {
+		return "P " + hardware(s.PrefillGPUs, s.PrefillGPU) + ", D " + hardware(s.GPUs, s.GPU)
+	}
+	return hardware(s.GPUs, s.GPU)
+}
+
+func hardware(gpus int, gpu string) string { return fmt.Sprintf("%d x %s", gpus, strings.ToUpper(gpu)) }
 
 // Formats names the precision of the weights, and that of the cache unless it has the usual 16 bits.
 func (s Shape) Formats() string {
@@ -38,7 +47,13 @@ func (s Shape) Formats() string {
 }
 
 // Label names a shape in a sentence.
-func (s Shape) Label() string { return s.Engine + " on " + s.Hardware() + " in " + s.Formats() }
+func (s Shape) Label() string {
+	if s.Split {
+		return fmt.Sprintf("%s with prefill on %s and decode on %s in %s",
+			s.Engine, hardware(s.PrefillGPUs, s.PrefillGPU), hardware(s.GPUs, s.GPU), s.Formats())
+	}
+	return s.Engine + " on " + s.Hardware() + " in " + s.Formats()
+}
 
 // Layout is how a replica's GPUs share a mixture of experts. With ones, it has tensor parallelism alone.
 type Layout struct {

@@ -34,7 +34,12 @@ func (w *Workload) Splitting() *Splitting {
 	best := func(split bool) *Row {
 		return w.first(func(r *Row) bool { return !r.Reference() && (r.Engine.Split != nil) == split })
 	}
-	s := &Splitting{Split: best(true), Unsplit: best(false)}
+	return CompareSplit(best(true), best(false))
+}
+
+// CompareSplit compares a split row with an unsplit one of the same workload. It returns nil without the first.
+func CompareSplit(split, unsplit *Row) *Splitting {
+	s := &Splitting{Split: split, Unsplit: unsplit}
 	switch {
 	case s.Split == nil:
 		return nil
@@ -54,14 +59,18 @@ func (w *Workload) Splitting() *Splitting {
 
 func (s *Splitting) compare() {
 	s.Gap, s.TooClose = s.Unsplit.Cost().To(s.Split.Cost()), tooClose(s.Split, s.Unsplit)
-	switch change := s.Gap.Whole(); {
-	case change < 0:
-		s.Outcome = SplitCheaper
-	case change > 0:
-		s.Outcome = SplitCostlier
-	default:
-		s.Outcome = SplitSameCost
+	s.Outcome = outcomeOf(s.Gap.Whole())
+}
+
+// outcomeOf is that of a split which costs some amount more.
+func outcomeOf(more finance.Cents) SplitOutcome {
+	switch {
+	case more < 0:
+		return SplitCheaper
+	case more > 0:
+		return SplitCostlier
 	}
+	return SplitSameCost
 }
 
 // Share is what splitting saves, as a share of the cost without it. It is negative if splitting costs more.

@@ -11,6 +11,7 @@ import (
 type Validation struct {
 	Name     string
 	Points   []ComparedPoint
+	Fleets   []string     // the workers at each point, if it is of a split fleet
 	Error    model.Errors // over the points
 	Seen     int          // the points that the profile was fitted to
 	Logs     []ComparedLog

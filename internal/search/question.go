@@ -7,6 +7,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/predict"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
+	"github.com/surgeplan/surgeplan/internal/serving"
 )
 
 // Question is what to search.
@@ -23,7 +24,8 @@ type Question struct {
 
 	// Starter gives the traffic and the SLO. Its profiles are measured ones, which take the place of estimates.
 	Starter   load.Starter
-	Overrides []string // of the scenario, such as its prices
+	Overrides []string     // of the scenario, such as its prices
+	Transfer  serving.Link // between split pools; without a rate it has the usual one
 }
 
 // Engines lists those that are estimated. Any other needs a measured profile.

@@ -63,10 +63,11 @@ func sampleOf(t *evaluate.Traffic) *evaluate.Traffic {
 
 // sustained measures a replica whose steps take some times as long as its profile says.
 func (s *Search) sustained(e *scenario.Engine, slowness float64) (stats.Capacity, error) {
-	slowed := *e
-	slowed.Profile = new(*e.Profile)
-	slowed.Profile.Step = e.Profile.Step.Slowed(slowness)
-	measured, err := evaluate.Measure(&slowed, s.sampled, s.spec.Fleet)
+	slowed := e.Edited(func(pool *scenario.Engine) {
+		pool.Profile = new(*pool.Profile)
+		pool.Profile.Step = pool.Profile.Step.Slowed(slowness)
+	})
+	measured, err := evaluate.Measure(slowed, s.sampled, s.spec.Fleet)
 	return measured.Capacity, err
 }
 

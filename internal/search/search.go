@@ -26,6 +26,8 @@ type Options struct {
 	Quick      bool // plan even the best shapes as plan.Options.Quick does
 	Contenders int  // the most shapes to tune because they could win; zero for the default
 	Exhaustive bool // plan in full every shape that can meet the SLO, and prune none
+	// Split says whether to tune separate prefill and decode pools. If it is nil, only fixed pools are sized.
+	Split *bool
 	// Stage, if set, is told what each stage does as it starts. It returns a function that is told the share of the
 	// stage that is done, by one goroutine at a time, or nil.
 	Stage func(doing string) func(done float64)
@@ -57,7 +59,8 @@ type candidate struct {
 	builds    []build // one for each layout that fits
 	build             // the best so far
 	engine    *scenario.Engine
-	restarted bool // the scenario changes its cold start
+	restarted bool         // the scenario changes its cold start
+	pools     []*candidate // of a pair: its prefill and its decode shape
 
 	// The screen's findings: what a replica sustains at the speed that a plan allows for, or why it is rejected.
 	capacity stats.Capacity
@@ -106,6 +109,7 @@ func newSearch(q Question, o Options) (*Search, error) {
 // rank turns each candidate into a deployment or a rejection.
 func (s *Search) rank(ctx context.Context, candidates []*candidate) (err error) {
 	s.sampled, s.peaks = sampleOf(s.traffic), peaksOf(s.traffic)
+	all := candidates
 	if candidates, err = s.screen(ctx, candidates); err != nil || len(candidates) == 0 {
 		return err
 	}
@@ -113,12 +117,21 @@ func (s *Search) rank(ctx context.Context, candidates []*candidate) (err error) 
 	if err != nil {
 		return err
 	}
+	pairs, err := s.trySplit(ctx, all, tuned)
+	if err != nil {
+		return err
+	}
+	tuned = append(tuned, pairs...)
 	if err := s.measureLatencies(ctx, tuned); err != nil {
 		return err
 	}
 	for _, c := range candidates {
 		c.Layout = c.layout
 		s.addCommands(c)
+	}
+	for _, c := range pairs {
+		c.Layout = c.layout
+		s.addPools(c)
 	}
 	for _, c := range tuned {
 		c.OneReplica = finance.FromDollars(s.oneReplica(c.engine))
@@ -162,7 +175,16 @@ func ProfilePath(deployment string) string { return path.Join("profiles", deploy
 
 // Scenario writes the winner's scenario for a file in the given folder. There must be a winner.
 func (s *Search) Scenario(folder string) ([]byte, error) {
-	return s.starter.Excerpt(folder, s.question.Overrides, s.Winner().Name)
+	winner := s.Winner()
+	if !winner.Split {
+		return s.starter.Excerpt(folder, s.question.Overrides, winner.Name)
+	}
+	split := load.SplitExcerpt{Name: winner.Name, Link: s.question.Transfer}
+	split.Strategies = scenario.Names(winner.Plan.Scenario.Strategies)
+	for i, pool := range winner.Pools {
+		split.Pools[i] = load.SplitPart{Engine: pool.Like, Profile: ProfilePath(pool.Name)}
+	}
+	return s.starter.SplitExcerpt(folder, s.question.Overrides, split)
 }
 
 func (s *Search) reject(shape results.Shape, reason results.Reason, why string) {

@@ -65,6 +65,7 @@ func rankMadeUp(t *testing.T, q Question, o Options, profiles ...string) *Search
 }
 
 func madeUpSearch(q Question, o Options, profiles []string) (*Search, []*candidate) {
+	o.Split = new(false)
 	s := testkit.Must(newSearch(q, o))
 	var all []*candidate
 	for _, text := range profiles {
@@ -93,7 +94,7 @@ func rankBriefly(t *testing.T, s *Search, all []*candidate, sketches bool) *Sear
 }
 
 func searchBriefly(t *testing.T, q Question) *Search {
-	s := testkit.Must(newSearch(q, Options{}))
+	s := testkit.Must(newSearch(q, Options{Split: new(false)}))
 	return rankBriefly(t, s, testkit.Must(s.enumerate()), false)
 }
 
@@ -266,8 +267,8 @@ func TestTheScenarioReproducesTheWinnerAndJobsChangeNothing(t *testing.T) {
 	q := question(t, "h100", "h200")
 	q.Starter.Confidence, q.Starter.Workload["generate.duration"] = nil, "1m"
 	q.Overrides = append(q.Overrides, "price.h200.on_demand=1.25")
-	s := testkit.Must(Run(t.Context(), q, Options{Jobs: 1}))
-	other := testkit.Must(Run(t.Context(), q, Options{Jobs: 3}))
+	s := testkit.Must(Run(t.Context(), q, Options{Jobs: 1, Split: new(false)}))
+	other := testkit.Must(Run(t.Context(), q, Options{Jobs: 3, Split: new(false)}))
 	if !bytes.Equal(testkit.Must(s.JSON()), testkit.Must(other.JSON())) {
 		t.Error("the results depend on the jobs")
 	}

@@ -90,15 +90,22 @@ func (s *Search) enumerate() ([]*candidate, error) {
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
 
+func nameOf(s results.Shape) string {
+	name := fmt.Sprintf("%s-%dx%s-%s", s.Engine, s.GPUs, s.GPU, s.Precision)
+	if s.Split {
+		name = fmt.Sprintf("%s-p%dx%s-d%dx%s-%s", s.Engine, s.PrefillGPUs, s.PrefillGPU, s.GPUs, s.GPU, s.Precision)
+	}
+	if s.KVBits != 16 {
+		name += "-kv" + units.Plain(s.KVBits)
+	}
+	return strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
+}
+
 // nameAll gives each candidate its own name, which can be that of a file.
 func nameAll(all []*candidate) {
 	seen := map[string]int{}
 	for _, c := range all {
-		name := fmt.Sprintf("%s-%dx%s-%s", c.Engine, c.GPUs, c.GPU, c.Precision)
-		if c.KVBits != 16 {
-			name += "-kv" + units.Plain(c.KVBits)
-		}
-		c.Name = strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
+		c.Name = nameOf(c.Shape)
 		if seen[c.Name]++; seen[c.Name] > 1 {
 			c.Name += fmt.Sprint("-", seen[c.Name])
 		}

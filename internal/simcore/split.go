@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/surgeplan/surgeplan/internal/serving"
-	"github.com/surgeplan/surgeplan/sim/autoscale"
 )
 
 // Split makes a Config the decode pool of a deployment that prefills in another pool.
@@ -13,19 +12,6 @@ type Split struct {
 	// Of Prefill only the Profile, Features, Strategy, Initial, Cluster and WarmPool are read.
 	Prefill Config
 	Handoff Handoff
-	// Joint, if set, sizes both pools in place of their own strategies.
-	Joint Joint
-}
-
-// Joint is the settings of one controller for both pools.
-type Joint interface {
-	// Start checks the settings, and returns a controller for one run.
-	Start() (JointScaler, error)
-}
-
-// JointScaler is an autoscale.Scaler for both pools. It is called whenever either of its decisions asks for that.
-type JointScaler interface {
-	Decide(now float64, prefill, decode autoscale.Fleet) (forPrefill, forDecode *autoscale.Decision)
 }
 
 // Handoff is which requests go to a prefill replica, and how their KV cache comes back.
@@ -79,8 +65,5 @@ func (c *Config) checkSplit() error {
 		return errors.New("sim: a split needs a protocol, and a rule of zero or more tokens and a share from 0 to 1")
 	}
 	pools := c.Pools()
-	if c.Split.Joint != nil {
-		pools[0].Strategy, pools[1].Strategy = Static{}, Static{} // which are not used
-	}
 	return errors.Join(pools[0].Check(), pools[1].Check())
 }

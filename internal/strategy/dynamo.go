@@ -35,12 +35,13 @@ type DynamoPolicy struct {
 	queueUp, queueDown float64
 	kvUp, kvDown       float64 // percent
 	sensitivity        int     // percent
+	givenMin           bool
 }
 
 func (p DynamoPolicy) clone() Policy { return &p }
 
 func (p *DynamoPolicy) read(t *tomlfile.Table, c *Common) {
-	p.Role = c.Role
+	p.Role, p.givenMin = c.Role, t.Has("min")
 	p.checkMode(t)
 	for _, pair := range []struct {
 		up, down string
@@ -157,6 +158,21 @@ func (p *DynamoPolicy) resolve(*Common, Env) {
 	}
 	if p.kvDown <= lowerShare {
 		p.kvDown = units.Round((lowerShare-p.kvDown)*p.kvUp, 3)
+	}
+}
+
+// share lowers the tuned minimums until both fit the budget, since the Planner would otherwise stop every replica.
+func (p *DynamoPolicy) share(pools *[2]Settings, env Env) {
+	var sizes [2]dynamo.Size
+	for i, pool := range pools {
+		sizes[i] = dynamo.Size{Replicas: pool.Min, Least: 1, GPUs: env.Pools[i].Profile.GPUs}
+		if pool.Policy.(*DynamoPolicy).givenMin {
+			sizes[i].Least = pool.Min
+		}
+	}
+	ceiling := dynamo.Budget{Least: dynamo.NoBudget, Most: p.Most}
+	if prefill, decode := ceiling.FitPair(sizes[0], sizes[1]); prefill > 0 {
+		pools[0].Min, pools[1].Min = min(pools[0].Min, prefill), min(pools[1].Min, decode)
 	}
 }
 

@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"math"
+	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/strategy/dynamo"
@@ -102,6 +103,13 @@ func (p *DynamoPolicy) modeFields() []modeGroup {
 		}},
 		{dynamo.SLA, by(dynamo.Prophet), []field{whole("prophet_window_size", &p.Window, 5, 1e4)}},
 	}
+}
+
+func (*DynamoPolicy) sharedKeys() []string {
+	return strings.Fields(`optimization_target max_gpu_budget min_gpu_budget load_adjustment_interval
+		enable_throughput_scaling enable_load_scaling load_scaling_down_sensitivity throughput_adjustment_interval
+		load_predictor load_predictor_log1p correction prophet_window_size
+		kalman_q_level kalman_q_trend kalman_r kalman_min_points`)
 }
 
 // checkMode rejects the keys of another optimization_target, which the Planner would ignore.

@@ -92,7 +92,7 @@ func (s Settings) OpeningAs(other Settings) Settings {
 // Pinned returns split settings with one pool held at some size. env is that pool's.
 func (s Settings) Pinned(index, replicas int, env Env) Settings {
 	pool := s.Pools()[index]
-	if _, shared := pool.Policy.(jointPolicy); shared {
+	if s.SharedKeys() != nil {
 		pool = pool.At(pool.Space(env).SafestPoint()) // the other pool's controller needs it to be of its kind
 	} else {
 		pool.Kind, pool.Policy = Static, staticPolicy{}
@@ -101,27 +101,19 @@ func (s Settings) Pinned(index, replicas int, env Env) Settings {
 	return s.WithPool(index, pool)
 }
 
-// jointPolicy is a kind that sizes both pools of a split engine with one controller.
+// jointPolicy is a kind whose controllers act as one if both pools have it.
 type jointPolicy interface {
-	// joint returns that controller, for resolved settings. It must keep each pool within its own Min and Max.
-	joint(prefill, decode Settings, env Env) simcore.Joint
-	// sharedKeys lists the keys that belong to the controller, and not to either pool.
+	// sharedKeys lists the keys that then belong to both, and not to either pool.
 	sharedKeys() []string
+	// share changes the pools' tuned settings to what they may have together.
+	share(pools *[2]Settings, env Env)
 }
 
-// SharedKeys lists the keys that neither pool may have to itself. They are nil unless one controller sizes both.
+// SharedKeys lists the keys that neither pool of split settings may have to itself.
 func (s Settings) SharedKeys() []string {
-	if p, ok := s.Policy.(jointPolicy); ok {
-		return p.sharedKeys()
-	}
-	return nil
-}
-
-// Joint returns the one controller of resolved split settings, or nil if each pool has its own.
-func (s Settings) Joint(env Env) simcore.Joint {
 	pools := s.Pools()
-	if p, ok := pools[1].Policy.(jointPolicy); ok {
-		return p.joint(pools[0], pools[1], env)
+	if p, ok := pools[1].Policy.(jointPolicy); ok && pools[0].Kind == pools[1].Kind {
+		return p.sharedKeys()
 	}
 	return nil
 }
@@ -174,6 +166,9 @@ func (p splitPolicy) clone() Policy {
 }
 
 func (p *splitPolicy) resolve(c *Common, env Env) {
+	if (Settings{Policy: p}).SharedKeys() != nil {
+		p.pools[1].Policy.(jointPolicy).share(&p.pools, env)
+	}
 	for i := range p.pools {
 		p.pools[i].Fleet = c.Fleet
 		p.pools[i], _ = p.pools[i].Resolve(env.Pool(i))
@@ -192,7 +187,7 @@ func (p *splitPolicy) write(_ Common, keys map[string]any) {
 		if pool.Kind == keys["kind"] {
 			delete(own, "kind")
 		}
-		for _, key := range pool.SharedKeys() {
+		for _, key := range (Settings{Policy: p}).SharedKeys() {
 			if value, given := own[key]; given {
 				keys[key] = value
 				delete(own, key)

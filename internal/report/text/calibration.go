@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/report/phrase"
 	"github.com/surgeplan/surgeplan/internal/results"
@@ -118,7 +119,12 @@ func (p *page) comparedPoints(v *results.Validation) {
 			compared(c.TPOTMS, c.Predicted.TPOTMS), compared(c.TokensPerSecond, c.Predicted.TokensPerSecond),
 		))
 	}
-	p.table("rrrrrrrrrrr", rows)
+	if v.Fleets != nil {
+		for i, fleet := range append([]string{"Workers"}, v.Fleets...) {
+			rows[i] = slices.Insert(rows[i], 0, fleet)
+		}
+	}
+	p.table(strings.Repeat("r", len(rows[0])), rows)
 	if anyPrefix {
 		p.paragraph("* with a shared prefix")
 	}

@@ -26,6 +26,8 @@ func load(p model.Point) string {
 		text = units.Number(p.Rate) + "/s"
 	}
 	switch {
+	case p.Concurrency == 0 && p.Rate == 0:
+		return "-"
 	case p.Pace.Trace != nil:
 		return "trace, " + text
 	case !p.Pace.Steady():

@@ -74,6 +74,9 @@ func searchFacts(s *results.Search) (facts []phrase.Fact) {
 		}
 		add("Quality", "%s", quality(s))
 	}
+	if verdict := searchSplitting(s); verdict != "" {
+		add("Splitting", "%s", verdict)
+	}
 	add("Traffic", "%s.", phrase.Traffic(w))
 	add("SLO", "%s.", phrase.SLO(w.SLO))
 	return append(facts, phrase.ReadAs(w)...)
@@ -159,6 +162,9 @@ func deploymentsLegend(s *results.Search) string {
 	text += "."
 	if slices.ContainsFunc(s.Deployments, func(d *results.Deployment) bool { return layoutMark(d) != "" }) {
 		text += " EP is expert parallelism, and DP is that with data-parallel attention."
+	}
+	if slices.ContainsFunc(s.Deployments, func(d *results.Deployment) bool { return d.Split }) {
+		text += " P and D are the replicas of separate prefill and decode pools."
 	}
 	if slices.ContainsFunc(s.Deployments, (*results.Deployment).Lower) {
 		text += " * marks a lower precision than the checkpoint's."

@@ -23,7 +23,9 @@ func (p *page) command(indent string, c results.Command) {
 }
 
 func (p *page) launch(d *results.Deployment) {
-	if d.Launch != nil {
+	if d.Pools != nil {
+		p.launchPools(d)
+	} else if d.Launch != nil {
 		p.blank()
 		p.line("Launch each replica")
 		p.command("  ", d.Launch)
@@ -45,7 +47,9 @@ func (p *page) measureNext(s *results.Search) {
 			label += " (a lower precision)"
 		}
 		p.hanging("- ", label+": "+stake(s, m)+" "+strings.Join(m.LaunchNotes, " "))
-		p.command("    ", m.Calibrate)
+		for _, calibrate := range m.Calibrations() {
+			p.command("    ", calibrate)
+		}
 	}
 	p.paragraph("Run each on its GPUs. Then search again, with --profile for each file that they wrote.")
 }

@@ -19,10 +19,11 @@ import (
 var tunableKeys = []string{"target", "min", "scale_down_window", "cooldown"}
 
 // readManifest makes a manifest's settings the strategy's defaults. It returns nil if it has recorded an error.
-func (r *reader) readManifest(t *tomlfile.Table) *manifest.Manifest {
+func (r *reader) readManifest(t *tomlfile.Table, role simcore.Role) *manifest.Manifest {
 	written := t.String("manifest", "")
 	kind := strings.ToLower(t.String("kind", ""))
 	hints := readHints(t)
+	hints.Role = role
 	tuned := readTuned(t)
 	if !t.OK() {
 		return nil
@@ -38,6 +39,9 @@ func (r *reader) readManifest(t *tomlfile.Table) *manifest.Manifest {
 	}
 	m.Name = written
 	m.Unset(tuned...)
+	if role == simcore.Prefill { // the pools share one fleet, and it is the decode pods that take long to drain
+		m.Unset("fleet.grace", "fleet.shutdown_timeout")
+	}
 	r.warnOf(m, m.Warnings, "")
 	dropReplacedMetrics(t, m)
 	t.SetDefaults(m.Keys...)
@@ -120,7 +124,7 @@ func (r *reader) followManifests(e *scenario.Engine, role simcore.Role) {
 	var all []*manifest.Manifest
 	var deployed []model.Profile
 	for _, s := range r.Strategies {
-		if m := r.manifestOf(s.Name, role); m != nil && m.Workload != (manifest.Workload{}) {
+		if m := r.ManifestOf(s.Name, role); m != nil && m.Workload != (manifest.Workload{}) {
 			profile, _ := m.Deploy(*e.Profile)
 			all, deployed = append(all, m), append(deployed, profile)
 		}
@@ -141,19 +145,31 @@ func (r *reader) followManifests(e *scenario.Engine, role simcore.Role) {
 	}
 }
 
-// surroundings writes the keys of a strategy that describe the cluster around its manifest, as an inline table.
-func surroundings(t *tomlfile.Table) string {
+// surroundings returns the keys of a strategy that describe the cluster around its manifests.
+func surroundings(written map[string]any) map[string]any {
 	kept := []string{"name", "manifest", "resource", "fleet", "warm_pool", "initial", "lag", "scrape_interval"}
-	keys := maps.Clone(t.Raw())
+	keys := maps.Clone(written)
 	maps.DeleteFunc(keys, func(key string, _ any) bool { return !slices.Contains(kept, key) })
-	return tomlfile.Inline(keys)
+	for _, role := range simcore.Roles {
+		if own, isTable := written[role.String()].(map[string]any); isTable {
+			if own["manifest"] != nil || written["manifest"] != nil {
+				own = surroundings(own)
+			}
+			keys[role.String()] = own
+		}
+	}
+	return keys
 }
 
-// AsWritten returns the scenario with one strategy alone, which has its manifest's settings and tunes none.
+// AsWritten returns the scenario with one strategy alone, which has its manifests' settings and tunes none of them.
 func (s *Scenario) AsWritten(name string) (*Scenario, error) {
 	overrides := []string{"strategy=[" + s.surroundings[name] + "]", "baseline="}
-	if named := s.Manifests[name].Named; named != nil {
-		overrides = append(overrides, "strategy.*.signals="+tomlfile.Inline(named))
+	for role, key := range map[simcore.Role]string{
+		simcore.Whole: "signals", simcore.Prefill: "prefill.signals", simcore.Decode: "decode.signals",
+	} {
+		if m := s.ManifestOf(name, role); m != nil && m.Named != nil {
+			overrides = append(overrides, "strategy.*."+key+"="+tomlfile.Inline(m.Named))
+		}
 	}
 	return s.Set(overrides...)
 }

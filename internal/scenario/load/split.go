@@ -8,24 +8,10 @@ import (
 	"github.com/surgeplan/surgeplan/internal/manifest"
 	"github.com/surgeplan/surgeplan/internal/predict"
 	"github.com/surgeplan/surgeplan/internal/scenario"
-	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
-
-// usualTransferRate is a 200 Gbit/s link, which moves 25 GB a second, over the 327,680 bytes that Llama 3 70B keeps
-// for a token in 16 bits.
-const usualTransferRate = 76_000
-
-// TransferOf returns how an engine moves KV cache between pools, where a scenario does not say.
-func TransferOf(engine string) serving.Transfer {
-	t := serving.Transfer{Protocol: serving.Pull, Link: serving.Link{TokensPerSecond: usualTransferRate}}
-	if predict.EngineName(engine) == "sglang" {
-		t.Protocol, t.ReserveTokens = serving.Push, serving.PushReserveTokens
-	}
-	return t
-}
 
 // hasRoles reports whether an engine or a strategy has a table for either pool of a split engine.
 func hasRoles(t *tomlfile.Table) bool {
@@ -68,15 +54,15 @@ func (r *reader) readSplitEngine(t *tomlfile.Table, prices map[string]listPrice)
 	return e
 }
 
-// readHandoff leaves the protocol unset unless it is given.
+// readHandoff leaves the protocol and the rate unset unless they are given.
 func readHandoff(t *tomlfile.Table) (h simcore.Handoff) {
 	transfer, rule := t.Table("kv_transfer"), t.Table("split_when")
 	styles := []string{"vllm", "sglang"}
 	if style := styles[transfer.Choice("handoff", styles...)]; transfer.Has("handoff") {
-		h.Transfer = TransferOf(style)
+		h.Transfer = protocolOf(style)
 	}
 	h.Base = transfer.Duration("base", 0, tomlfile.Between(0, units.Hour))
-	h.TokensPerSecond = transfer.Float("tokens_per_second", usualTransferRate, tomlfile.Between(1, 1e15))
+	h.TokensPerSecond = transfer.Float("tokens_per_second", 0, tomlfile.Between(1, 1e15))
 	h.Shared = transfer.Bool("shared", false)
 	h.MinTokens = rule.Int("uncached_tokens", 0, tomlfile.Between(1, 1e9))
 	h.MinShare = rule.Float("uncached_share", 0, tomlfile.Positive(1))
@@ -84,25 +70,6 @@ func readHandoff(t *tomlfile.Table) (h simcore.Handoff) {
 		t.Fail("split_when", "is empty; add uncached_tokens = 2048, or remove it to split every prompt")
 	}
 	return h
-}
-
-// completeHandoff fills in the defaults, once the profiles are read.
-func (r *reader) completeHandoff(t *tomlfile.Table, e *scenario.Engine) {
-	if h := &e.Split.Handoff; h.Protocol == serving.NotSplit {
-		usual := TransferOf(e.Profile.Engine)
-		h.Protocol, h.ReserveTokens = usual.Protocol, usual.ReserveTokens
-	}
-	if !holds(t.Raw(), "kv_transfer.tokens_per_second") {
-		r.assumeTransferRate(t, e.Name)
-	}
-}
-
-func (r *reader) assumeTransferRate(t *tomlfile.Table, engine string) {
-	const why = "That is a 200 Gbit/s link and the KV cache of Llama 3 70B in 16 bits."
-	key, rate := "engine."+tomlfile.Key(engine)+".kv_transfer.tokens_per_second", units.Plain(usualTransferRate)
-	r.assumeOrWarn(key, rate, why, t.Position("kv_transfer").Warningf(diag.AssumedTransfer,
-		"%s is taken to move KV cache at %s tokens a second. %s Set your own as kv_transfer.tokens_per_second.",
-		engine, units.Count(usualTransferRate), why))
 }
 
 // checkPools warns of two profiles that could not share a KV cache.
@@ -145,27 +112,35 @@ func roleTables(t *tomlfile.Table, withFleet bool) (tables [2]*tomlfile.Table) {
 func (r *reader) readSplitStrategy(tables [2]*tomlfile.Table) (strategy.Settings, [2]*manifest.Manifest) {
 	var pools [2]strategy.Settings
 	var manifests [2]*manifest.Manifest
+	var written [2][]string // before a manifest adds to the tables
 	for i, t := range tables {
+		written[i] = t.Keys()
 		pools[i], manifests[i] = r.readSettings(t, simcore.Roles[i])
 		if pools[i].Policy == nil {
 			pools[i] = strategy.New(strategy.Static, r.Fleet) // it has an error, and is never run
 		}
-		for _, key := range append(pools[i].SharedKeys(), "fleet") {
-			if t.Owns(key) {
+	}
+	split := strategy.Split(pools[0], pools[1])
+	for i, t := range tables {
+		for _, key := range append(split.SharedKeys(), "fleet") {
+			if slices.Contains(written[i], key) && t.Owns(key) {
 				t.Fail(key, "is for both pools at once; move it out of this table, to the strategy itself")
 			}
 		}
 	}
-	for i, t := range tables {
-		if other := pools[1-i]; other.SharedKeys() != nil && other.Kind != pools[i].Kind && t.OK() {
-			t.Fail("kind", "is %q, but %q sizes both pools itself; give both that kind", pools[i].Kind, other.Kind)
-		}
-	}
-	return strategy.Split(pools[0], pools[1]), manifests
+	return split, manifests
 }
 
-// manifestOf returns the manifest that a strategy gives a pool with a role, or nil.
-func (s *Scenario) manifestOf(name string, role simcore.Role) *manifest.Manifest {
+// HasManifest reports whether a strategy was read from any manifest. The empty name stands for any strategy.
+func (s *Scenario) HasManifest(name string) bool {
+	return slices.ContainsFunc(s.Strategies, func(one *scenario.Strategy) bool {
+		isRead := s.Manifests[one.Name] != nil || s.PoolManifests[one.Name] != [2]*manifest.Manifest{}
+		return isRead && (name == "" || name == one.Name)
+	})
+}
+
+// ManifestOf returns the manifest that a strategy gives a pool with a role, or nil.
+func (s *Scenario) ManifestOf(name string, role simcore.Role) *manifest.Manifest {
 	if role == simcore.Whole {
 		return s.Manifests[name]
 	}

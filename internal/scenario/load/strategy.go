@@ -29,7 +29,7 @@ func (r *reader) readStrategies(tables []*tomlfile.Table) {
 func (r *reader) readStrategy(t *tomlfile.Table) {
 	var m *manifest.Manifest
 	var poolManifests [2]*manifest.Manifest
-	s, asWritten := &scenario.Strategy{}, surroundings(t)
+	s, asWritten := &scenario.Strategy{}, tomlfile.Inline(surroundings(t.Raw()))
 	switch {
 	case !r.hasEngine(true):
 		refuseRoles(t)
@@ -47,14 +47,14 @@ func (r *reader) readStrategy(t *tomlfile.Table) {
 	r.PoolManifests[s.Name] = poolManifests
 	if m != nil {
 		r.Manifests[s.Name] = m
-		r.surroundings[s.Name] = asWritten
 	}
+	r.surroundings[s.Name] = asWritten
 }
 
 // readSettings reads how one pool is sized, and the manifest that says so if there is one.
 func (r *reader) readSettings(t *tomlfile.Table, role simcore.Role) (s strategy.Settings, m *manifest.Manifest) {
 	if t.Has("manifest") {
-		m = r.readManifest(t)
+		m = r.readManifest(t, role)
 	}
 	if !t.OK() {
 		t.AcceptRest()

@@ -61,14 +61,11 @@ type promptWork struct {
 }
 
 // link joins the backends of a prefill and a decode pool.
-func link(prefill, decode *backend, handoff simcore.Handoff, shared *joint) {
+func link(prefill, decode *backend, handoff simcore.Handoff) {
 	r := &relay{prefill: prefill, decode: decode, clock: decode.pool.Clock, handoff: handoff}
 	prefill.relay, decode.relay = r, r
 	prefill.pool.Peer, decode.pool.Peer = decode.pool, prefill.pool
 	decode.gateway.Prefill = prefill.gateway
-	if shared != nil {
-		shared.pools[0], shared.pools[1] = prefill.pool, decode.pool
-	}
 }
 
 // take begins an attempt that the gateway has a decode replica for. It reports false if that is to serve all of it.

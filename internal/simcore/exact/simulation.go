@@ -35,7 +35,7 @@ func newSimulation(configs []simcore.Config, span float64) (*simulation, error) 
 
 // add adds the pools of a deployment.
 func (s *simulation) add(deployment simcore.Config) error {
-	configs, shared := poolsOf(deployment)
+	configs := poolsOf(deployment)
 	for _, c := range configs {
 		nodes, err := s.site.For(&c)
 		if err != nil {
@@ -49,7 +49,7 @@ func (s *simulation) add(deployment simcore.Config) error {
 	}
 	own := s.pools[len(s.pools)-len(configs):]
 	if deployment.Split != nil {
-		link(own[0], own[1], deployment.Split.Handoff, shared)
+		link(own[0], own[1], deployment.Split.Handoff)
 	}
 	s.fronts = append(s.fronts, own[len(own)-1])
 	return nil

@@ -4,61 +4,17 @@ import (
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/simcore"
-	"github.com/surgeplan/surgeplan/internal/simcore/pool"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/sim/autoscale"
 )
 
-// poolsOf returns the settings of a deployment's pools, and the controller that they share if they have one.
-func poolsOf(c simcore.Config) ([]simcore.Config, *joint) {
+// poolsOf returns the settings of a deployment's pools.
+func poolsOf(c simcore.Config) []simcore.Config {
 	pools := c.Pools()
-	if c.Split == nil {
-		return pools, nil
+	if c.Split != nil {
+		pools[0].KeepChanges, pools[1].KeepChanges = true, true // from which the two are added up
 	}
-	var shared *joint
-	if c.Split.Joint != nil {
-		shared = &joint{settings: c.Split.Joint}
-	}
-	for i := range pools {
-		pools[i].KeepChanges = true // from which the two are added up
-		if shared != nil {
-			pools[i].Strategy = jointSide{joint: shared, index: i}
-		}
-	}
-	return pools, shared
-}
-
-// joint is one controller for two pools. Whichever pool wakes first has it decide, and wakes the other.
-type joint struct {
-	settings  simcore.Joint
-	scaler    simcore.JointScaler
-	pools     [2]*pool.Pool
-	untaken   [2]*autoscale.Decision
-	decidedAt float64
-}
-
-// jointSide is a joint as one of its pools sees it: as both its strategy and its scaler.
-type jointSide struct {
-	*joint
-	index int
-}
-
-func (s jointSide) Start() (_ autoscale.Scaler, err error) {
-	if s.scaler == nil {
-		s.scaler, err = s.settings.Start()
-	}
-	return s, err
-}
-
-func (s jointSide) Decide(now float64, _ autoscale.Fleet) *autoscale.Decision {
-	if s.untaken[s.index] == nil || s.decidedAt != now {
-		s.untaken[0], s.untaken[1] = s.scaler.Decide(now, s.pools[0], s.pools[1])
-		s.decidedAt = now
-		s.pools[1-s.index].WakeNow()
-	}
-	d := s.untaken[s.index]
-	s.untaken[s.index] = nil
-	return d
+	return pools
 }
 
 // side is the pool.Backend of either pool of a split deployment.

@@ -3,8 +3,8 @@ package dynamo
 // Budget bounds the GPUs of all the pools together. Either bound may be NoBudget.
 type Budget struct{ Least, Most int }
 
-// size is the replicas that a pool wants, the fewest that it may have, and the GPUs of each.
-type size struct{ replicas, least, gpus int }
+// Size is the replicas that a pool wants, the fewest that it may have, and the GPUs of each.
+type Size struct{ Replicas, Least, GPUs int }
 
 func (b Budget) exceeded(gpus int) bool { return b.Most >= 0 && gpus > b.Most }
 
@@ -18,35 +18,35 @@ func (b Budget) lacking(gpus, largest int) bool {
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-func (b Budget) fitOne(s size) int {
-	switch gpus := s.replicas * s.gpus; {
-	case b.exceeded(s.least * s.gpus):
+func (b Budget) fitOne(s Size) int {
+	switch gpus := s.Replicas * s.GPUs; {
+	case b.exceeded(s.Least * s.GPUs):
 		return 0
 	case b.exceeded(gpus):
-		return b.Most / s.gpus
-	case b.lacking(gpus, s.gpus) && b.Most >= 0:
-		return min(ceilDiv(b.Least, s.gpus), b.Most/s.gpus)
-	case b.lacking(gpus, s.gpus):
-		return ceilDiv(b.Least, s.gpus)
+		return b.Most / s.GPUs
+	case b.lacking(gpus, s.GPUs) && b.Most >= 0:
+		return min(ceilDiv(b.Least, s.GPUs), b.Most/s.GPUs)
+	case b.lacking(gpus, s.GPUs):
+		return ceilDiv(b.Least, s.GPUs)
 	}
-	return s.replicas
+	return s.Replicas
 }
 
-// fitPair scales prefill in proportion, and gives decode what is left.
-func (b Budget) fitPair(p, d size) (prefill, decode int) {
-	switch gpus := p.replicas*p.gpus + d.replicas*d.gpus; {
-	case b.exceeded(p.least*p.gpus + d.least*d.gpus):
+// FitPair scales prefill in proportion, and gives decode what is left.
+func (b Budget) FitPair(p, d Size) (prefill, decode int) {
+	switch gpus := p.Replicas*p.GPUs + d.Replicas*d.GPUs; {
+	case b.exceeded(p.Least*p.GPUs + d.Least*d.GPUs):
 		return 0, 0
 	case b.exceeded(gpus):
-		room := (b.Most - d.least*d.gpus) / p.gpus
-		prefill = max(p.least, min(room, p.replicas*b.Most/gpus))
-		return prefill, (b.Most - prefill*p.gpus) / d.gpus
-	case b.lacking(gpus, max(p.gpus, d.gpus)):
-		prefill = ceilDiv(p.replicas*b.Least, gpus)
-		decode = max(d.least, ceilDiv(max(0, b.Least-prefill*p.gpus), d.gpus))
-		if !b.exceeded(prefill*p.gpus + decode*d.gpus) {
+		room := (b.Most - d.Least*d.GPUs) / p.GPUs
+		prefill = max(p.Least, min(room, p.Replicas*b.Most/gpus))
+		return prefill, (b.Most - prefill*p.GPUs) / d.GPUs
+	case b.lacking(gpus, max(p.GPUs, d.GPUs)):
+		prefill = ceilDiv(p.Replicas*b.Least, gpus)
+		decode = max(d.Least, ceilDiv(max(0, b.Least-prefill*p.GPUs), d.GPUs))
+		if !b.exceeded(prefill*p.GPUs + decode*d.GPUs) {
 			return prefill, decode
 		}
 	}
-	return p.replicas, d.replicas
+	return p.Replicas, d.Replicas
 }

@@ -217,7 +217,7 @@ func TestTheFastLoopOfSLA(t *testing.T) {
 		"the forecast's a floor": {[]float64{0, 0}, 180, 3},
 	} {
 		p, f := planner(simcore.Prefill, SLA), &fleet{}
-		p.Reacts = true
+		p.Reacts, p.ITL = true, -1 // a prefill pool has no use for it
 		for _, tokens := range c.queues {
 			f.workers = append(f.workers, simcore.Worker{QueuedPrompt: tokens})
 		}
@@ -227,25 +227,36 @@ func TestTheFastLoopOfSLA(t *testing.T) {
 	}
 }
 
+// A replica that runs B requests gives the next one a step of 10.5 + 0.5 B ms.
+func TestTheFastLoopOfADecodePool(t *testing.T) {
+	for batch, want := range map[float64]int{20: 3, 19: 2, 6: 2, 5: 1} {
+		p, w := planner(simcore.Decode, SLA), simcore.Worker{Running: batch, Context: 3100 * batch}
+		p.Reacts, p.ITL, p.TTFT = true, 0.02, -1
+		if got := decide(5, traffic(10, 0, 0), []Planner{p}, &fleet{workers: []simcore.Worker{w, w}}); got[0] != want {
+			t.Errorf("with batches of %v: %d replicas, want %d", batch, got[0], want)
+		}
+	}
+}
+
 func TestTheBudget(t *testing.T) {
 	for _, c := range []struct {
 		budget          Budget
-		prefill, decode size
+		prefill, decode Size
 		want            [2]int
 	}{
-		{Budget{NoBudget, 8}, size{3, 1, 1}, size{7, 1, 1}, [2]int{2, 6}},
-		{Budget{NoBudget, 8}, size{3, 1, 1}, size{5, 1, 1}, [2]int{3, 5}},
-		{Budget{NoBudget, 8}, size{20, 1, 1}, size{1, 1, 4}, [2]int{4, 1}}, // room for decode's minimum
-		{Budget{NoBudget, 8}, size{1, 1, 2}, size{9, 1, 4}, [2]int{1, 1}},
-		{Budget{NoBudget, 8}, size{1, 1, 4}, size{1, 1, 8}, [2]int{0, 0}},
-		{Budget{8, NoBudget}, size{1, 1, 1}, size{3, 1, 1}, [2]int{2, 6}},
-		{Budget{8, 8}, size{2, 1, 1}, size{5, 1, 1}, [2]int{2, 5}}, // within one replica of the floor
+		{Budget{NoBudget, 8}, Size{3, 1, 1}, Size{7, 1, 1}, [2]int{2, 6}},
+		{Budget{NoBudget, 8}, Size{3, 1, 1}, Size{5, 1, 1}, [2]int{3, 5}},
+		{Budget{NoBudget, 8}, Size{20, 1, 1}, Size{1, 1, 4}, [2]int{4, 1}}, // room for decode's minimum
+		{Budget{NoBudget, 8}, Size{1, 1, 2}, Size{9, 1, 4}, [2]int{1, 1}},
+		{Budget{NoBudget, 8}, Size{1, 1, 4}, Size{1, 1, 8}, [2]int{0, 0}},
+		{Budget{8, NoBudget}, Size{1, 1, 1}, Size{3, 1, 1}, [2]int{2, 6}},
+		{Budget{8, 8}, Size{2, 1, 1}, Size{5, 1, 1}, [2]int{2, 5}}, // within one replica of the floor
 	} {
-		if p, d := c.budget.fitPair(c.prefill, c.decode); [2]int{p, d} != c.want {
+		if p, d := c.budget.FitPair(c.prefill, c.decode); [2]int{p, d} != c.want {
 			t.Errorf("%+v: got %d and %d", c, p, d)
 		}
 	}
-	for wanted, want := range map[size]int{{9, 1, 2}: 4, {3, 1, 2}: 3, {1, 1, 2}: 3, {5, 5, 2}: 0} {
+	for wanted, want := range map[Size]int{{9, 1, 2}: 4, {3, 1, 2}: 3, {1, 1, 2}: 3, {5, 5, 2}: 0} {
 		if got := (Budget{Least: 6, Most: 8}).fitOne(wanted); got != want {
 			t.Errorf("%+v: got %d, want %d", wanted, got, want)
 		}

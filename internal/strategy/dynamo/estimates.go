@@ -34,9 +34,9 @@ func (s *scaler) followEstimates(mean lengths) {
 		s.show("lowest itl", itl.lowest)
 	}
 	switch {
-	case ttft.lowest > s.TTFT:
+	case s.Role != simcore.Decode && ttft.lowest > s.TTFT:
 		s.propose(s.ready+1, "every replica would miss ttft")
-	case itl.lowest > s.ITL:
+	case s.Role != simcore.Prefill && itl.lowest > s.ITL:
 		s.propose(s.ready+1, "every replica would miss itl")
 	case ttft.tight || itl.tight:
 		s.propose(s.ready, "within the limits, with no replica to spare")

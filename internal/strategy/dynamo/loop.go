@@ -112,17 +112,17 @@ func (l *loop) sampleLengths() {
 
 // bound holds the pools within their own bounds, and then within the budget.
 func (l *loop) bound() {
-	var sizes [2]size
+	var sizes [2]Size
 	for i, p := range l.pools {
 		p.bound()
-		sizes[i] = size{replicas: p.decision.Replicas, least: p.Min, gpus: p.Profile.GPUs}
+		sizes[i] = Size{Replicas: p.decision.Replicas, Least: p.Min, GPUs: p.Profile.GPUs}
 	}
 	if len(l.pools) == 1 {
-		sizes[0].replicas = l.fitOne(sizes[0])
+		sizes[0].Replicas = l.fitOne(sizes[0])
 	} else {
-		sizes[0].replicas, sizes[1].replicas = l.fitPair(sizes[0], sizes[1])
+		sizes[0].Replicas, sizes[1].Replicas = l.FitPair(sizes[0], sizes[1])
 	}
 	for i, p := range l.pools {
-		p.change(min(sizes[i].replicas, p.Max), "held to the GPU budget")
+		p.change(min(sizes[i].Replicas, p.Max), "held to the GPU budget")
 	}
 }
