@@ -108,7 +108,7 @@ func TestSheddingOnAWorkedExample(t *testing.T) {
 	}
 }
 
-// drawSharing gives a pool classes, flow control and adapters, and returns its traffic.
+// drawSharing gives a pool classes, flow control and the features of an engine, and returns its traffic.
 func drawSharing(t *rapid.T, c *simcore.Config, span float64) *traces.Trace {
 	c.Classes = classesOf(rapid.SliceOfN(rapid.IntRange(-1, 1), 1, 4).Draw(t, "priorities")...)
 	for i := range c.Classes {
@@ -122,11 +122,14 @@ func drawSharing(t *rapid.T, c *simcore.Config, span float64) *traces.Trace {
 	c.Features.Priority = oneOf(t, "engine's priority", true, false)
 	c.Features.LoRA = oneOf(t, "lora", serving.LoRA{}, serving.LoRA{Slots: 2, Load: 0.1})
 	c.Features.Speculation = oneOf(t, "speculation", serving.Speculation{}, serving.Speculation{Tokens: 2, Acceptance: 0.6})
+	c.Features.Offload = oneOf(t, "offload", serving.Offload{}, serving.Offload{KVTokens: 1e6, Link: serving.Link{TokensPerSecond: 300}})
+	c.Features.Constrained = oneOf(t, "constrained", serving.Constrained{}, serving.Constrained{PerStep: 0.005})
 	seed, rate := rapid.Uint64().Draw(t, "seed"), rapid.Float64Range(0.3, 3).Draw(t, "rate")
 	return inClasses(c.Classes, func(int) (traces.Shape, traces.Options) {
 		return traces.Shape{Duration: span, Rate: rate / float64(len(c.Classes)), SpikesPerDay: 400, SpikeDuration: 40, SpikeFactor: 4}, traces.Options{
 			Seed: seed, Input: traces.Lengths{Mean: 300, SD: 200}, Output: traces.Lengths{Mean: 150, SD: 100},
-			Labels: labels.Rule{Adapters: labels.Adapters{Count: 5, Skew: 1}},
+			PrefixTokens: 100, PrefixShare: 0.5, PrefixCount: 30,
+			Labels: labels.Rule{Adapters: labels.Adapters{Count: 5, Skew: 1}, Constrained: 0.3},
 		}
 	})
 }
