@@ -31,7 +31,9 @@ func (d planWriter) firstPage() {
 	if len(quotas) > 0 {
 		d.List("When the quota, the limit on GPUs, runs out", quotas)
 	}
-	d.List("Also", slices.Concat(phrase.AlreadyPaid(d.Plan), phrase.BestMove(d.Plan)))
+	for _, line := range phrase.BestMove(d.Plan) {
+		d.Text("%s", line)
+	}
 	d.cautions()
 }
 
@@ -115,6 +117,7 @@ func (d planWriter) risks() Table {
 func (d planWriter) budgetInDetail() {
 	d.Page("The budget in detail")
 	d.Table(d.lines())
+	d.Points(phrase.AlreadyPaid(d.Plan))
 	d.months()
 	d.commitments()
 	if len(d.Budget.Rows) > 1 {
