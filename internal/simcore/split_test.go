@@ -268,29 +268,3 @@ func TestASplitsLedgersBalanceThroughFaults(t *testing.T) {
 		t.Errorf("the cases are too easy: %+v", seen)
 	}
 }
-
-// BenchmarkSplit reports how many times as long a replay takes with a prefill pool, on the same traffic and GPUs.
-func BenchmarkSplit(b *testing.B) {
-	trace := testkit.Must(traces.Generate(traces.Shape{Duration: 5000, Rate: 40},
-		traces.Options{Input: traces.Lengths{Mean: 500, SD: 300}, Output: traces.Lengths{Mean: 200, SD: 100}}))
-	for name, protocol := range protocols {
-		b.Run(name, func(b *testing.B) {
-			split := splitPair(protocol)
-			split.Brief = true
-			whole := split
-			whole.Split, whole.Strategy, whole.Initial = nil, simcore.Static{Replicas: 12}, 12
-			split.Strategy, split.Initial = simcore.Static{Replicas: 6}, 6
-			split.Split.Prefill.Strategy, split.Split.Prefill.Initial = simcore.Static{Replicas: 6}, 6
-			// The quickest of several runs is the one that the machine disturbed least.
-			least := [2]float64{math.Inf(1), math.Inf(1)}
-			for b.Loop() {
-				for i, c := range []simcore.Config{whole, split} {
-					began := b.Elapsed()
-					replay(c, trace)
-					least[i] = min(least[i], (b.Elapsed() - began).Seconds())
-				}
-			}
-			b.ReportMetric(least[1]/least[0], "times-unsplit")
-		})
-	}
-}
