@@ -33,6 +33,9 @@ func (t Tournament) Set(slot int, key uint64) {
 	}
 }
 
+// Key returns a slot's key.
+func (t Tournament) Key(slot int) uint64 { return t[len(t)/2+slot].key }
+
 // Least returns the least key.
 func (t Tournament) Least() uint64 { return t[1].key }
 

@@ -29,7 +29,9 @@ type relay struct {
 
 	expected                    []*job // those whose decode replica has been picked, and does not have them yet
 	expectedSoFar, expectedFrom float64
-	linkFree                    []float64 // when each prefill replica's link is next free, by slot
+	moving                      *transfers // the simulation's
+	spare                       []*job     // for reuse
+	linkFree                    []float64  // when each prefill replica's link is next free, by slot
 }
 
 // job is an attempt that is split. It is the tag of both its halves.
@@ -42,6 +44,8 @@ type job struct {
 
 	reservedAt, prefilledAt float64
 	prompt                  promptWork
+	hasTimer                bool
+	halvesDone              int // that ended well
 	received                bool
 	over                    bool           // the client's attempt has ended, or is about to
 	failure                 replica.Status // that it met on the prefill side
@@ -79,7 +83,8 @@ func (r *relay) take(to *gateway.Endpoint, asked *request.Request, attempt any) 
 		return true
 	}
 	r.counts.Split++
-	j := &job{Request: *asked, attempt: attempt, decode: half{Endpoint: to}, expectedIndex: -1}
+	j := r.newJob()
+	j.Request, j.attempt, j.decode.Endpoint = *asked, attempt, to
 	load := r.decode.routed(to, asked)
 	if r.handoff.Protocol == serving.Push {
 		j.decode.ticket = to.SubmitDecode(asked, j, r.clock.Now)
@@ -87,9 +92,28 @@ func (r *relay) take(to *gateway.Endpoint, asked *request.Request, attempt any) 
 		return true
 	}
 	r.expect(j)
-	r.decode.update(to, load)
+	r.decode.setLoad(to, load)
 	r.beginPrompt(j)
 	return true
+}
+
+func (r *relay) newJob() *job {
+	last := len(r.spare) - 1
+	if last < 0 {
+		return &job{expectedIndex: -1}
+	}
+	j := r.spare[last]
+	r.spare = r.spare[:last]
+	*j = job{}
+	j.expectedIndex = -1
+	return j
+}
+
+// finishHalf keeps a job for reuse once both its halves have ended well, unless an event may still refer to it.
+func (r *relay) finishHalf(j *job) {
+	if j.halvesDone++; j.halvesDone == 2 && !j.hasTimer {
+		r.spare = append(r.spare, j)
+	}
 }
 
 // staysLocal applies the rule for short prompts. A router that has one also does without a prefill pool that is empty.
@@ -116,7 +140,7 @@ func (r *relay) beginPrompt(j *job) {
 	if r.holding == 0 && r.submitPrompt(j) {
 		return
 	}
-	j.isHeld = true
+	j.isHeld, j.hasTimer = true, true
 	r.holding++
 	r.held = append(r.held, j)
 	r.clock.At(j.At+r.decode.gateway.Timeout(&j.Request), func() {
@@ -218,7 +242,7 @@ func (r *relay) transfer(j *job, from float64, tokens, last int) {
 	r.counts.Transfers++
 	r.counts.Tokens += int64(tokens)
 	r.counts.Seconds += sent + r.handoff.Base - now
-	r.clock.At(sent+r.handoff.Base, func() { r.receive(j) })
+	r.moving.add(transfer{at: sent + r.handoff.Base, by: r, job: j})
 }
 
 func (r *relay) receive(j *job) {
@@ -226,10 +250,17 @@ func (r *relay) receive(j *job) {
 		return
 	}
 	j.received = true
-	j.prefill.Release(j.prefill.ticket, r.clock.Now)
-	r.prefill.update(j.prefill.Endpoint, j.prefill.Load())
-	j.decode.Receive(j.decode.ticket, r.clock.Now)
-	r.decode.update(j.decode.Endpoint, j.decode.Load())
+	now, from, to := r.clock.Now, j.prefill.Endpoint, j.decode.Endpoint
+	to.Receive(j.decode.ticket, now)
+	r.decode.retime(to)
+	from.Release(j.prefill.ticket, now)
+	if from.Next() > now {
+		r.prefill.retime(from)
+		return
+	}
+	load := from.Load()
+	from.Advance() // at once, which saves an event
+	r.prefill.update(from, load)
 }
 
 // expect counts a job against its decode replica while its prompt is elsewhere, so that routing and draining know of it.
@@ -263,8 +294,28 @@ func (b *backend) promptDone(o *replica.Outcome) {
 	}
 }
 
+// retime is update for an engine whose load is as it was, and whose next change often is too.
+func (b *backend) retime(e *gateway.Endpoint) {
+	if key := timeKey(e.Next()); key != b.steps.Key(e.Life.Slot) {
+		b.steps.Set(e.Life.Slot, key)
+	}
+	b.gateway.Changed(e)
+}
+
+// setLoad is update for a ready engine that has only been picked for one more request.
+func (b *backend) setLoad(e *gateway.Endpoint, loadBefore int) {
+	if loadBefore == 0 {
+		e.Life.SetState(stats.Serving)
+	}
+	b.gateway.SetLoad(e.Life.Slot, loadBefore+1)
+}
+
 // updateLater is update from inside another engine's step, where a replica must not retire: that can start others.
 func (b *backend) updateLater(e *gateway.Endpoint, loadBefore int) {
+	if e.Load() == loadBefore {
+		b.retime(e)
+		return
+	}
 	if e.Load() > 0 || e.Life.State != stats.Draining {
 		b.update(e, loadBefore)
 		return

@@ -17,6 +17,9 @@ func (r *relay) promptEnded(o *replica.Outcome) {
 	if r.holding > 0 || r.decode.gateway.MayDispatch(false) {
 		r.clock.At(r.clock.Now, side{r.prefill}.Dispatch)
 	}
+	if j.received {
+		r.finishHalf(j)
+	}
 	if j.received || j.over {
 		return
 	}
@@ -80,6 +83,9 @@ func (r *relay) settle(o *replica.Outcome) {
 	o.Admitted, o.Cached, o.Prefilled = j.prompt.admitted, j.prompt.cached, j.prompt.computed
 	// It waited for a batch on the prefill replica, and under Pull for memory on the decode replica as well.
 	o.AdmittedAt = j.prompt.admittedAt + max(0, j.reservedAt-j.prefilledAt)
+	if j.received {
+		r.finishHalf(j)
+	}
 }
 
 // cancel withdraws half of a job, if it is still on its replica.

@@ -17,6 +17,7 @@ type simulation struct {
 	pools []*backend
 	// fronts has the pool that takes each deployment's requests: its only one, or its decode pool.
 	fronts []*backend
+	moving transfers // between the pools of those that are split
 }
 
 func newSimulation(configs []simcore.Config, span float64) (*simulation, error) {
@@ -51,6 +52,9 @@ func (s *simulation) add(deployment simcore.Config) error {
 	if deployment.Split != nil {
 		link(own[0], own[1], deployment.Split.Handoff)
 	}
+	if r := own[0].relay; r != nil {
+		r.moving = &s.moving
+	}
 	s.fronts = append(s.fronts, own[len(own)-1])
 	return nil
 }
@@ -62,6 +66,10 @@ func (s *simulation) runUntil(arrival float64) {
 	for {
 		b, key := s.nextStep()
 		stepAt := math.Float64frombits(key)
+		if s.moving.dueBy(arrival, stepAt, clock.Due) {
+			s.moving.endNext()
+			continue
+		}
 		if clock.Due <= arrival && clock.Due <= stepAt {
 			s.runControl()
 			continue

@@ -163,7 +163,9 @@ func (r *Replica) planWithLine(now float64) {
 	if r.pushed.head != nil {
 		r.startPushed(now)
 	}
-	if preempted := r.planStep(now); preempted && r.run.steps == 0 {
+	if l.queued.count+l.skipped.count == 0 && r.arrived.head == nil && r.partial == nil && r.hasRoom() {
+		r.planDecodes(now)
+	} else if preempted := r.planStep(now); preempted && r.run.steps == 0 {
 		// Parked requests left no room for the batch, so there is no step for admission to sit out.
 		r.next = now
 		r.planWithLine(now)
