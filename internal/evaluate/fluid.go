@@ -50,7 +50,7 @@ func (f Fluid) Simulate(config simcore.Config, e *Engine, t *Traffic) (*stats.Re
 	}
 	sample := func() (fluid.Volume, error) { return whole.volume.Sampled(f.Days), nil }
 	volume, _ := t.volumes.get(volumeKey{engine: e, days: f.Days}, sample)
-	return whole.model.Run(config, volume)
+	return whole.model.Run(asFlow(config), volume)
 }
 
 func newFlow(e *Engine, t *Traffic) (flow, error) {
@@ -70,7 +70,7 @@ func newFlow(e *Engine, t *Traffic) (flow, error) {
 }
 
 // CanEstimate reports whether the fluid model can represent a strategy's fleet, a workload and an engine.
-// Where it cannot, tuning, futures and quick plans all use exact replays.
+// Where it cannot, exact replays give every answer: in tuning, in futures and in quick plans.
 func CanEstimate(s strategy.Settings, w *scenario.Workload, e *scenario.Engine) bool {
 	config := s.Fleet.Config(w.Trace.Span)
 	return config.CanEstimate() && e.Unmodelled(w) == nil
@@ -92,7 +92,10 @@ func FluidPays(s strategy.Settings, span, work float64, quick bool) bool {
 
 // Evaluators returns the one that gives the case's answer, and a faster one to screen its settings, or nil.
 func (c Case) Evaluators(quick bool) (answer, surrogate Evaluator) {
-	if !c.CanEstimate() || !FluidPays(c.Settings, c.Traffic.Trace.Span, c.Traffic.work(), quick) {
+	if !c.CanEstimate() {
+		return Exact{}, c.guesser(quick)
+	}
+	if !FluidPays(c.Settings, c.Traffic.Trace.Span, c.Traffic.work(), quick) {
 		return Exact{}, nil
 	}
 	answer, surrogate = Exact{}, c.fluidOf(surrogateSteps)
@@ -115,8 +118,11 @@ const (
 
 // QuickEvaluators is Evaluators for a quick plan, whose answer is a replay if that is affordable, and else Checked.
 func (c Case) QuickEvaluators() (answer, surrogate Evaluator) {
+	if !c.CanEstimate() {
+		return Exact{}, c.guesser(true)
+	}
 	work := c.Traffic.work()
-	if !c.CanEstimate() || !FluidPays(c.Settings, c.Traffic.Trace.Span, work, true) {
+	if !FluidPays(c.Settings, c.Traffic.Trace.Span, work, true) {
 		return Exact{}, nil
 	}
 	switch {

@@ -194,7 +194,7 @@ func (s futureEstimate) Simulate(config simcore.Config, e *Engine, _ *Traffic) (
 	}
 	config.KeepChanges = s.days == 0
 	config.Seed = past.Seed // so that all futures share the curves
-	return whole.model.Run(withColdStartOf(f, config), volume)
+	return whole.model.Run(withColdStartOf(f, asFlow(config)), volume)
 }
 
 // workOfARequest returns, for each minute, the work of its mean request.

@@ -26,6 +26,9 @@ func share(part, whole int64) string { return units.Share(ratio(part, whole)) }
 
 // explain says why a row misses the SLO, and what its remedies did.
 func (r *Row) explain(heavier *Row) string {
+	if r.Run.Classes != nil {
+		return r.explainClass(heavier)
+	}
 	slo, alone := r.Workload.SLO, r.Engine.Capacity.Alone
 	if !slo.Allows(alone.Missed, alone.Offered) {
 		return explainAlone(r.Engine.Capacity, slo) + r.remedied()

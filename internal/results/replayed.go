@@ -21,8 +21,8 @@ func (p *Plan) replayWarnings() (all diag.List) {
 		}
 	}
 	if features != nil {
-		all.Warnf(diag.ExactReplays, "The fluid model cannot represent %s, so those rows were tuned and tested by "+
-			"exact replays alone. That takes longer, and large traffic gets fewer futures.",
+		all.Warnf(diag.ExactReplays, "The fluid model cannot represent %s, so every setting and future of those "+
+			"rows was judged by an exact replay. That takes longer, and large traffic gets fewer futures.",
 			strings.Join(features, " or "))
 	}
 	return all

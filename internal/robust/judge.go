@@ -49,7 +49,7 @@ func (c *Candidate) newJudge() (*judge, error) {
 	replay, estimate := c.FutureWork(history.Latest())
 	j := &judge{Candidate: c, history: history, goal: c.Traffic.Goal(), slowdown: 1, costly: replay > costlyReplay}
 	j.unchecked = c.Estimated() || c.group.Rough
-	j.canGuess = c.with(c.given).CanEstimate() && worthEstimating(replay, estimate)
+	j.canGuess = c.with(c.given).CanGuess() && worthEstimating(replay, estimate)
 	j.estimates = c.Estimated() || j.canGuess && c.with(c.given).FluidCanJudge()
 	return j, nil
 }

@@ -64,9 +64,10 @@ type Config struct {
 	Explain func(Event)
 }
 
-// CanEstimate is false for features, classes, a gateway or clients whose effects the fluid model leaves out.
+// CanEstimate is false for two pools, classes, and a gateway or clients whose effects the fluid model leaves out.
+// With Features it runs, but its answer is only a guess.
 func (c *Config) CanEstimate() bool {
-	return c.Split == nil && !c.Features.Any() && c.Classes == nil && c.Gateway.Flow.Mode == NoFlowControl &&
+	return c.Split == nil && c.Classes == nil && c.Gateway.Flow.Mode == NoFlowControl &&
 		!c.Gateway.Bounded && !c.Gateway.Overflow && !c.Clients.NoCancel
 }
 

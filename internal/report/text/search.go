@@ -78,7 +78,7 @@ func searchFacts(s *results.Search) (facts []phrase.Fact) {
 		add("Splitting", "%s", verdict)
 	}
 	add("Traffic", "%s.", phrase.Traffic(w))
-	add("SLO", "%s.", phrase.SLO(w.SLO))
+	add("SLO", "%s.", phrase.SLOs(w))
 	return append(facts, phrase.ReadAs(w)...)
 }
 

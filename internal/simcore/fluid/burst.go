@@ -32,7 +32,7 @@ func (m *Model) startupBurst(c *simcore.Config, rate float64) []float64 {
 func (m *Model) measureBurst(c *simcore.Config, rate float64) []float64 {
 	late, gap := make([]float64, burstRequests+1), m.gaps(c.Seed)
 	for round := range burstReplays {
-		engine := replica.New(c.Profile, math.Inf(1), func(o *replica.Outcome) {
+		engine := replica.NewWith(c.Profile, c.Features, math.Inf(1), func(o *replica.Outcome) {
 			if o.First-o.At > c.SLO.TTFT {
 				late[o.Session] += 1.0 / burstReplays
 			}

@@ -62,7 +62,7 @@ func (m *Model) curveFor(c *simcore.Config, replicas, replicaCap int) *curve {
 	}
 	return m.curves.get(key, func() *curve {
 		return m.measureCurve(simcore.Config{
-			Profile: c.Profile, SLO: c.SLO, Seed: c.Seed,
+			Profile: c.Profile, Features: c.Features, SLO: c.SLO, Seed: c.Seed,
 			Initial: replicas, Router: c.Router, Gateway: gateway, Timeout: c.Timeout,
 		})
 	})

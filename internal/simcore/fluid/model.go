@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/serving"
 	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/simcore/event"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
@@ -101,13 +102,14 @@ type replicaKey struct {
 	step                 model.Step
 	limits               model.Limits
 	scheduler            model.Scheduler
+	features             serving.Features
 	ttft, tpot, endToEnd float64
 	seed                 uint64
 }
 
 func replicaKeyOf(c *simcore.Config) replicaKey {
 	return replicaKey{
-		step: c.Profile.Step, limits: c.Profile.Limits, scheduler: c.Profile.Scheduler,
+		step: c.Profile.Step, limits: c.Profile.Limits, scheduler: c.Profile.Scheduler, features: c.Features,
 		ttft: c.SLO.TTFT, tpot: c.SLO.TPOT, endToEnd: c.SLO.EndToEnd, seed: c.Seed,
 	}
 }
