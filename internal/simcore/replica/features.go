@@ -24,6 +24,7 @@ func NewWith(p *model.Profile, f serving.Features, timeout float64, done func(*O
 	r.features = f
 	if k := f.Speculation.Tokens; k > 0 {
 		r.drafts = &drafts{yields: yieldsOf(f.Speculation)}
+		r.run.drafts = r.drafts
 		r.stride = k + 1
 		r.slots = min(r.slots, max(r.budget/r.stride, 1))
 		tighter := *p // the longest request must leave room for its drafts

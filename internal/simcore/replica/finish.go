@@ -25,7 +25,7 @@ func (r *Replica) Finish() {
 	if first := r.waiting.head; r.partial != nil || first != nil && first.deadline <= now+Epsilon {
 		r.dropExpired(now)
 	}
-	r.run = decodeRun{}
+	r.run.steps, r.run.batch, r.run.context, r.run.prefill = 0, 0, 0, prefill{}
 }
 
 func (r *Replica) finishDecodes(now float64) {

@@ -27,7 +27,12 @@ func (r *Replica) planStep(now float64) (preempted bool) {
 		r.prefill(r.budget, true)
 	}
 	if work.empty() {
-		preempted = r.makeRoom()
+		if r.grows() {
+			for ; !r.hasRoom(); preempted = true {
+				r.preempt()
+			}
+			r.used += len(r.running) * r.stride
+		}
 		r.run.batch, r.run.context = len(r.running), r.context
 		if !r.rules.PrefillFirst {
 			r.prefill(r.budget-r.run.batch*r.stride, !preempted)
@@ -83,7 +88,6 @@ func (r *Replica) startRun(now float64, preempted bool) {
 	if r.drafts == nil {
 		r.next = run.end(steps)
 	} else {
-		run.drafts = r.drafts
 		run.steps = r.drafts.stepsFor(steps) // they were counted at one token each
 		r.next = r.drafts.end(run, run.steps)
 	}
@@ -222,19 +226,7 @@ func (r *Replica) leavesReserve(s *sequence, free int) bool {
 	return left >= ratio*float64(reserved)
 }
 
-// makeRoom takes the memory for a step of each running request, preempting until there is enough.
-func (r *Replica) makeRoom() (preempted bool) {
-	if !r.grows() {
-		return false
-	}
-	for !r.hasRoom() {
-		preempted = true
-		r.preempt()
-	}
-	r.used += len(r.running) * r.stride
-	return preempted
-}
-
+// preempt frees the memory of one request, which goes back to wait.
 func (r *Replica) preempt() {
 	r.preemptions++
 	switch s := r.stopVictim(); {

@@ -67,7 +67,7 @@ type decodeRun struct {
 	steps, batch, context int
 	start, first, rise    float64
 	prefill               prefill // if it has any, the run is one step
-	drafts                *drafts // if its steps are several and speculate
+	drafts                *drafts // nil without speculation
 }
 
 func (d *decodeRun) end(steps int) float64 {
