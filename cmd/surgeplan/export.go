@@ -52,8 +52,8 @@ func (f *exportFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if len(s.Quota) > 0 {
-		warnings.Warnf(diag.QuotaNotChecked, "This workload is tuned alone, without the cluster's quota. If `surgeplan "+
-			"plan` retunes it to fit, pass that engine and strategy, and its max with --set.")
+		warnings.Warnf(diag.QuotaNotChecked, "This workload is tuned alone, without the cluster's quota. If "+
+			"`surgeplan plan` retunes it to fit, pass that engine and strategy, and its max with --set.")
 	}
 	printEach(cmd, "Warning:", warnings.Messages())
 	return writeFile(cmd, f.out, s.Files(), func(w io.Writer) error { return writeText(w, manifest) })

@@ -43,29 +43,38 @@ func reviewCommand() *cobra.Command {
 		Long: "Review replays the plan's settings on the actual traffic. It splits the actual cost less the planned\n" +
 			"one into volume, shape of traffic, price and unexplained.",
 		Example: "  surgeplan review scenario.toml --plan approved/results.json --trace march.csv --bill focus.csv\n" +
-			"  surgeplan review scenario.toml --plan approved --trace chat=chat.csv --trace code=code.csv --require-on-plan",
+			"  surgeplan review scenario.toml --plan approved --trace chat=chat.csv --trace code=code.csv " +
+			"--require-on-plan",
 		Args: cobra.ExactArgs(1),
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.Plan, "plan", "", "the plan's results.json, or its folder (required)")
-	flags.StringArrayVar(&f.Actual.Traces, "trace", nil, "the actual traffic, as FILE or WORKLOAD=FILE; repeat it for each (required)")
-	flags.StringArrayVar(&f.Observed, "observed", nil, "a series of the replicas that ran, as FILE or WORKLOAD=FILE; repeat it for each")
+	flags.StringArrayVar(&f.Actual.Traces, "trace", nil,
+		"the actual traffic, as FILE or WORKLOAD=FILE; repeat it for each (required)")
+	flags.StringArrayVar(&f.Observed, "observed", nil,
+		"a series of the replicas that ran, as FILE or WORKLOAD=FILE; repeat it for each")
 	flags.StringArrayVar(&f.Bills, "bill", nil, "the bill, as FOCUS or plain CSV; repeat it for each of its files")
-	flags.Var(number(&f.Month, 1, 1200), "month", "the month of the plan to compare with (default: by forecast.start, or else 1)")
+	flags.Var(number(&f.Month, 1, 1200), "month",
+		"the month of the plan to compare with (default: by forecast.start, or else 1)")
 	flags.StringVar(&f.out, "out", "", "a folder for the report, the waterfall, its data and review.json")
 	flags.Bool("json", false, jsonUsage)
 	flags.StringArrayVar(&f.overrides, "set", nil, "change a scenario key, such as a price, as key=value")
-	flags.StringArrayVar(&f.Actual.Overrides, "set-actual", nil, "the same for the actual traffic alone, as in workload.chat.scale=10")
+	flags.StringArrayVar(&f.Actual.Overrides, "set-actual", nil,
+		"the same for the actual traffic alone, as in workload.chat.scale=10")
 	flags.Var(number(&f.Jobs, 1, maxJobs), "jobs", "replays to run at once (default: one for each core)")
 	flags.BoolVar(&f.onPlan, "require-on-plan", false, "exit 3 if the review says to plan again")
 	flags.Var(number(&f.maxVariance, 0, 100), "max-variance",
 		"exit 3 if the actual cost is further from the planned one than this share of it, such as 0.1")
-	flags.StringArrayVar(&f.Bill.Where, "bill-where", nil, "keep only the bill's rows with COLUMN=VALUE, COLUMN!=VALUE or Tags.KEY=VALUE")
-	flags.BoolVar(&f.Bill.All, "bill-all", false, "count all of the bill's usage, and not only the rows that name a GPU")
-	flags.Var(number(&f.GPUsPerUnit, 1, 1024), "gpus-per-unit", "the GPUs of a machine whose hours the bill counts, if it does not say")
-	flags.StringVar(&f.Reading.Column, "observed-column", "", "the column that holds the replicas, where there are several")
+	flags.StringArrayVar(&f.Bill.Where, "bill-where", nil,
+		"keep only the bill's rows with COLUMN=VALUE, COLUMN!=VALUE or Tags.KEY=VALUE")
+	flags.BoolVar(&f.Bill.All, "bill-all", false,
+		"count all of the bill's usage, and not only the rows that name a GPU")
+	flags.Var(number(&f.GPUsPerUnit, 1, 1024), "gpus-per-unit",
+		"the GPUs of a machine whose hours the bill counts, if it does not say")
+	flags.StringVar(&f.Reading.Column, "observed-column", "",
+		"the column that holds the replicas, where there are several")
 	f.addReading(cmd)
 	groupFlags(cmd, reviewFlagGroups)
 	return cmd

@@ -37,7 +37,8 @@ func groupsOf(choice Choice) (groups []group) {
 		var apart []group
 		for _, g := range groups {
 			if slices.ContainsFunc(g.gpus, func(gpu string) bool { return slices.Contains(own.gpus, gpu) }) {
-				own = group{workloads: append(g.workloads, own.workloads...), gpus: append(g.gpus, own.gpus...)}
+				own.workloads = append(own.workloads, g.workloads...)
+				own.gpus = append(own.gpus, g.gpus...)
 			} else {
 				apart = append(apart, g)
 			}

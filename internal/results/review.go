@@ -127,7 +127,8 @@ func (r *Review) Reasons() (all []string) {
 		all = append(all, "The volume is "+strings.Join(moved, ", and ")+".")
 	}
 	if exceeds(r.Variance.Price, priceChange) {
-		all = append(all, "Prices moved the cost by more than "+units.Percent(priceChange)+". Plan with those that you pay.")
+		all = append(all,
+			"Prices moved the cost by more than "+units.Percent(priceChange)+". Plan with those that you pay.")
 	}
 	if exceeds(r.Variance.Unexplained, unexplainedChange) {
 		all = append(all, "More than "+units.Percent(unexplainedChange)+" of the planned cost is unexplained. "+

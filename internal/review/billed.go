@@ -14,8 +14,8 @@ import (
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
-// applyBill takes the actual cost from the bill. Where that gives a GPU's hours, it gives the price too: what they cost,
-// less what so many would under the plan's prices and commitments. used is the best that is known without it.
+// applyBill takes the actual cost from the bill. Where that gives a GPU's hours, it gives the price too: what they
+// cost, less what so many would under the plan's prices and commitments. used is the best known without it.
 func (r *reviewer) applyBill(used *usage, planned, current tariff) error {
 	statement, err := r.readBill(planned)
 	if err != nil {
@@ -39,13 +39,15 @@ func (r *reviewer) applyBill(used *usage, planned, current tariff) error {
 		dollars, hours := r.timed(statement, g.GPU, t)
 		if hours <= 0 {
 			r.Warnings.Warnf(diag.BillRead, "The bill gives no hours for the %s, so it cannot tell another price from "+
-				"other hours. Unless the scenario has the new price, either counts as unexplained.", strings.ToUpper(g.GPU))
+				"other hours. Unless the scenario has the new price, either counts as unexplained.",
+				strings.ToUpper(g.GPU))
 			continue
 		}
 		r.GPUs[i].Billed = results.Figure(units.Round(hours, 10))
 		further := hours*units.Hour/r.Span - (own.above(t.ownedGPUs) + own.spot)
 		fromScenario := current.gpus[g.GPU].rented(own, 0) - t.rented(own, 0)
-		r.Variance.Price += finance.FromDollars(dollars-t.rented(own, further)*r.Span) - finance.FromDollars(fromScenario*r.Span)
+		r.Variance.Price += finance.FromDollars(dollars - t.rented(own, further)*r.Span)
+		r.Variance.Price -= finance.FromDollars(fromScenario * r.Span)
 	}
 	return nil
 }
@@ -106,8 +108,9 @@ func (r *reviewer) guessSize(gpu string, line bill.Line, t gpuTariff) float64 {
 	}
 	off := func(size int) float64 { return math.Abs(math.Log(price / float64(size) / planned)) }
 	size := slices.MinFunc(sizes, func(a, b int) int { return cmp.Compare(off(a), off(b)) })
-	r.Warnings.Warnf(diag.BillRead, "The bill does not say how many GPUs each of its hours of %s is for. At %s an hour, "+
-		"they are taken to be for %d, which moves money between price and unexplained. Say with --gpus-per-unit.",
+	r.Warnings.Warnf(diag.BillRead, "The bill does not say how many GPUs each of its hours of %s is for. At %s an "+
+		"hour, they are taken to be for %d, which moves money between price and unexplained. "+
+		"Say with --gpus-per-unit.",
 		strings.ToUpper(gpu), r.Currency.Rate(price), size)
 	return float64(size)
 }

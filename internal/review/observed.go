@@ -25,13 +25,14 @@ func (r *reviewer) observe(replayed *usage) (*usage, error) {
 	}
 	for i, w := range r.workloads {
 		if files[w] == nil {
-			r.Warnings.Warnf(diag.ActualAssumed, "No --observed is given for %s, so its replicas are the replay's.", w.Name)
+			r.Warnings.Warnf(diag.ActualAssumed, "No --observed is given for %s, so its replicas are the replay's.",
+				w.Name)
 			continue
 		}
 		pools := u.cases[i].PoolRuns(u.runs[i])
 		if len(pools) > 1 {
-			return nil, diag.Errorf(diag.BadArgument, "%s has a prefill and a decode pool, which one count of replicas "+
-				"cannot describe; leave out its --observed, and give --bill", w.Name)
+			return nil, diag.Errorf(diag.BadArgument, "%s has a prefill and a decode pool, which one count of "+
+				"replicas cannot describe; leave out its --observed, and give --bill", w.Name)
 		}
 		stretches, err := r.readObserved(w, files[w])
 		if err != nil {

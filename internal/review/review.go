@@ -101,7 +101,7 @@ func (r *reviewer) chooseMonth(context.Context) (err error) {
 	return err
 }
 
-// monthByDate is the plan's month in the middle of the traffic, or zero if either has no dates or the plan starts later.
+// monthByDate is the plan's month in the middle of the traffic, or zero if their dates give none.
 func (r *reviewer) monthByDate() (month int) {
 	if r.Start == nil || r.scenario.Start.IsZero() {
 		return 0

@@ -104,7 +104,8 @@ func readStored(path string) (*stored, error) {
 }
 
 func (s *stored) damaged(what string) error {
-	return diag.At(s.path, 0).Errorf(diag.BadFile, "lacks %s; give the results.json that `surgeplan plan` wrote, whole", what)
+	return diag.At(s.path, 0).Errorf(diag.BadFile,
+		"lacks %s; give the results.json that `surgeplan plan` wrote, whole", what)
 }
 
 // running returns what a workload was to run: what its cluster chose, or else its recommendation.

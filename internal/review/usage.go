@@ -39,7 +39,9 @@ type change struct{ at, gpus float64 }
 
 // above is the mean GPUs beyond some that are paid for anyway, without spot.
 func (u *gpuUsage) above(paid float64) float64 {
-	changes := slices.SortedStableFunc(slices.Values(u.changes), func(a, b change) int { return cmp.Compare(a.at, b.at) })
+	changes := slices.SortedStableFunc(slices.Values(u.changes), func(a, b change) int {
+		return cmp.Compare(a.at, b.at)
+	})
 	var level, since, gpuSeconds float64
 	for _, c := range append(changes, change{at: u.span}) {
 		gpuSeconds += max(0, level-paid) * (c.at - since)
@@ -76,7 +78,9 @@ func (r *reviewer) replay(ctx context.Context) (replays, error) {
 	err := workers.Each(ctx, len(steps), func(ctx context.Context, i int) (err error) {
 		cases, clock := each(r.workloads, steps[i]), r.clock
 		if i < len(steps)-1 {
-			clock = evaluate.SharedClock(each(cases, func(c evaluate.Case) *scenario.Workload { return c.Traffic.Workload }))
+			clock = evaluate.SharedClock(each(cases, func(c evaluate.Case) *scenario.Workload {
+				return c.Traffic.Workload
+			}))
 		}
 		all[i], err = r.together(ctx, cases, clock)
 		return err

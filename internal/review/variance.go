@@ -76,8 +76,8 @@ func (r *reviewer) drifted(u *usage) (drifted bool) {
 		}
 		if math.Abs(hours-stored) > 1e-6*stored {
 			drifted = true
-			r.Warnings.Warnf(diag.PlanChanged, "On its planned traffic, %s now takes %s GPU-hours, where the plan has %s. "+
-				"Its profile, its fleet or surgeplan has changed, and the difference counts as unexplained.",
+			r.Warnings.Warnf(diag.PlanChanged, "On its planned traffic, %s now takes %s GPU-hours, where the plan "+
+				"has %s. Its profile, its fleet or surgeplan has changed, and the difference counts as unexplained.",
 				w.Name, units.Plain(units.Round(hours, 5)), units.Plain(units.Round(stored, 5)))
 		}
 	}
@@ -94,7 +94,9 @@ func (r *reviewer) setRange() {
 	scaled := func(c finance.Cents) finance.Cents {
 		return finance.FromDollars(c.Dollars() / r.month.outlookOf * r.Span / monthSeconds)
 	}
-	r.Range = &results.CostRange{P10: min(scaled(o.P10), r.Planned), P50: scaled(o.P50), P90: max(scaled(o.P90), r.Planned)}
+	r.Range = &results.CostRange{
+		P10: min(scaled(o.P10), r.Planned), P50: scaled(o.P50), P90: max(scaled(o.P90), r.Planned),
+	}
 }
 
 // describe lists the workloads and the GPU-hours. used is the replay of the actual traffic, or what was observed.
@@ -112,7 +114,8 @@ func (r *reviewer) describe(runs replays, used *usage) {
 	for _, gpu := range sortedKeys(used.gpus) {
 		hours := func(u *usage) float64 { return r.hours(u.gpus[gpu].mean()) }
 		g := results.ReviewedGPU{
-			GPU: gpu, Planned: hours(runs.asPlanned), Replayed: hours(runs.asItCame), Observed: unknown, Billed: unknown,
+			GPU: gpu, Planned: hours(runs.asPlanned), Replayed: hours(runs.asItCame), Observed: unknown,
+			Billed: unknown,
 		}
 		if used != runs.asItCame {
 			g.Observed = results.Figure(hours(used))

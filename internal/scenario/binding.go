@@ -39,11 +39,13 @@ func ByModel(engines []*Engine) (groups [][]*Engine) {
 	return groups
 }
 
-// keepBound follows a choice of an engine with the workloads that it serves, and a choice of a workload with its engines.
+// keepBound keeps the workloads that a chosen engine serves, and the engines of a chosen workload.
 func (s *Spec) keepBound(c Choice) error {
 	if c.Engine != "" {
 		first := s.Workloads[0]
-		s.Workloads = slices.DeleteFunc(slices.Clone(s.Workloads), func(w *Workload) bool { return !w.ServedBy(c.Engine) })
+		s.Workloads = slices.DeleteFunc(slices.Clone(s.Workloads), func(w *Workload) bool {
+			return !w.ServedBy(c.Engine)
+		})
 		if len(s.Workloads) == 0 && c.Workload != "" {
 			return diag.Errorf(diag.UnknownName, "the engine %q is not among those of the workload %q; %s",
 				c.Engine, c.Workload, diag.Suggest("", first.Engines))

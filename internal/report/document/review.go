@@ -68,7 +68,8 @@ func (d *Document) reviewedGPUs(r *results.Review) {
 	}
 	t := newTable("lrrrr", "GPU", "Planned", "Replay of the actual traffic", "Observed", "Billed")
 	for _, g := range r.GPUs {
-		t.Add(strings.ToUpper(g.GPU), units.Number(g.Planned), units.Number(g.Replayed), known(g.Observed), known(g.Billed))
+		t.Add(strings.ToUpper(g.GPU), units.Number(g.Planned), units.Number(g.Replayed), known(g.Observed),
+			known(g.Billed))
 	}
 	d.Table(t)
 }

@@ -25,7 +25,8 @@ var costSources = map[results.CostSource]string{
 // ReviewSteps leads from the planned cost to the actual one.
 func ReviewSteps(r *results.Review) []ReviewStep {
 	total := func(name string, amount finance.Cents, meaning string) ReviewStep {
-		return ReviewStep{Name: name, Text: ToTheCent(r.Currency, amount), Meaning: meaning, Amount: amount, Total: true}
+		text := ToTheCent(r.Currency, amount)
+		return ReviewStep{Name: name, Text: text, Meaning: meaning, Amount: amount, Total: true}
 	}
 	change := func(name string, amount finance.Cents, meaning string) ReviewStep {
 		step := ReviewStep{Name: name, Text: ToTheCent(r.Currency, amount), Meaning: meaning, Amount: amount}

@@ -41,10 +41,11 @@ func findColumns(r *table.Reader) columns {
 		start:    r.Column(startColumns...), end: r.Column(endColumns...),
 		category: r.Column("chargecategory", "category"), service: r.Column("servicename", "service", "category"),
 		serviceCategory: r.Column("servicecategory"), commitment: r.Column("commitmentdiscountid"),
-		commitmentStatus: r.Column("commitmentdiscountstatus"), reservationStatus: r.Column("capacityreservationstatus"),
-		quantity: r.Column("pricingquantity", "consumedquantity", "quantity"),
-		unit:     r.Column("pricingunit", "consumedunit", "unit"),
-		gpuHours: r.Column("gpuhours"), hours: r.Column("hours"), gpus: r.Column("gpus"),
+		commitmentStatus:  r.Column("commitmentdiscountstatus"),
+		reservationStatus: r.Column("capacityreservationstatus"),
+		quantity:          r.Column("pricingquantity", "consumedquantity", "quantity"),
+		unit:              r.Column("pricingunit", "consumedunit", "unit"),
+		gpuHours:          r.Column("gpuhours"), hours: r.Column("hours"), gpus: r.Column("gpus"),
 		unitPrice: r.Column("pricepergpuhour", "price"),
 	}
 	if c.end >= 0 && r.Names[c.end] == "billingperiodend" && c.start >= 0 && r.Names[c.start] != "billingperiodstart" {
@@ -82,8 +83,8 @@ func (b *Bill) readFile(path string) error {
 		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(costColumns, name) })
 	})
 	if reader == nil {
-		return diag.At(path, 1).Errorf(diag.BadColumn, "has no column of costs; give a FOCUS export with EffectiveCost, "+
-			"or a CSV with the header start,end,gpu,gpu_hours,cost")
+		return diag.At(path, 1).Errorf(diag.BadColumn, "has no column of costs; give a FOCUS export with "+
+			"EffectiveCost, or a CSV with the header start,end,gpu,gpu_hours,cost")
 	}
 	r := &rows{Reader: reader, columns: findColumns(reader), options: b.options, machines: map[string]machine{}}
 	r.dates.DayFirst = b.options.DateOrder == "day-first"

@@ -109,14 +109,15 @@ func assign(sources []*source, argument string) error {
 	at := diag.At("--trace "+argument, 0)
 	name, _, named := strings.Cut(argument, "=")
 	if matches, _ := filepath.Glob(argument); named && matches == nil {
-		return at.Errorf(diag.UnknownName, "no workload or part of a mix is named %q; %s", name, diag.Suggest(name, names))
+		return at.Errorf(diag.UnknownName, "no workload or part of a mix is named %q; %s",
+			name, diag.Suggest(name, names))
 	}
 	takesAll := func(one *source) bool {
 		return one.keys["model"] == nil && one.keys["where"] == nil && one.keys["column"] == nil
 	}
 	if len(sources) > 1 && slices.ContainsFunc(sources, takesAll) {
-		return at.Errorf(diag.AmbiguousChoice, "the scenario has traffic for each of %s; name the one that the file is "+
-			"for, as in --trace %s=%s", strings.Join(names, ", "), names[0], argument)
+		return at.Errorf(diag.AmbiguousChoice, "the scenario has traffic for each of %s; name the one that the file "+
+			"is for, as in --trace %s=%s", strings.Join(names, ", "), names[0], argument)
 	}
 	for _, one := range sources {
 		if err := one.add(argument); err != nil {
