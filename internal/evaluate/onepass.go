@@ -23,10 +23,13 @@ var errPastOpening = errors.New("the opening has been read")
 
 // IsOneReplay reports that a scenario has one row, whose settings are given and need no look at the traffic to come.
 func IsOneReplay(s *scenario.Spec) bool {
-	if len(s.Workloads) != 1 || len(s.Engines) != 1 || len(s.Strategies) != 1 || s.Engines[0].Split != nil {
+	if len(s.Workloads) != 1 || len(s.Engines) != 1 || len(s.Strategies) != 1 {
 		return false
 	}
-	only := s.Strategies[0]
+	only := s.Strategies[0].Settings
+	if s.Engines[0].Split != nil {
+		only = only.ForSplit()
+	}
 	return !only.Tunes() && !only.Traits().Reference
 }
 
