@@ -60,9 +60,7 @@ func wrap(s text.Style, words string, space vg.Length) (lines []string) {
 func stackPlots(tiles *draw.Tiles, all []*plot.Plot, height vg.Length) vg.Length {
 	tiles.Cols, tiles.Rows, tiles.PadY = 1, len(all), margin
 	for _, p := range all {
-		if ticks, isRound := p.X.Tick.Marker.(roundTicks); isRound {
-			p.X.Tick.Marker = sparseTicks{ticks}
-		}
+		p.X.Tick.Marker = sparseTicks{p.X.Tick.Marker}
 	}
 	if len(all) == 1 {
 		return height
@@ -70,14 +68,14 @@ func stackPlots(tiles *draw.Tiles, all []*plot.Plot, height vg.Length) vg.Length
 	return 0.75 * height * vg.Length(len(all))
 }
 
-// sparseTicks keeps every other mark, if there are many.
-type sparseTicks struct{ roundTicks }
+// sparseTicks keeps a few of the marks, evenly spaced.
+type sparseTicks struct{ plot.Ticker }
 
 func (s sparseTicks) Ticks(low, high float64) (kept []plot.Tick) {
-	const most = 5
-	all := s.roundTicks.Ticks(low, high)
+	const most = 4
+	all := s.Ticker.Ticks(low, high)
 	for i, tick := range all {
-		if len(all) <= most || i%2 == 0 {
+		if i%((len(all)+most-1)/most) == 0 {
 			kept = append(kept, tick)
 		}
 	}

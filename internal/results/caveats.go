@@ -88,7 +88,7 @@ func (c *caveats) ofShutdown(r *Row) {
 	aborts := predict.EngineName(r.Engine.Profile.Engine) == "vllm"
 	c.add(aborts && down.HasGrace && !down.HasShutdownTimeout && r.Run.LongestDrain > 0, diag.DrainAssumed,
 		"is taken to finish its requests for the whole grace period, but vLLM aborts them at once unless "+
-			"--shutdown-timeout is raised. Give fleet.shutdown_timeout the value that you run.")
+			"--shutdown-timeout is raised.%s", diag.Advice(" Give fleet.shutdown_timeout the value that you run."))
 }
 
 func (c *caveats) ofTarget(r *Row) {
@@ -142,11 +142,11 @@ func (c *caveats) ofFleet(r *Row) {
 	c.add(r.Rollouts.Stuck, diag.RolloutStuck,
 		"cannot finish a rollout: the quota leaves no room for a surge, and max_unavailable lets no replica stop.")
 	c.add(r.Rollouts.PerYear > 0 && run.Rollouts.Begun == 0, diag.RiskNotReplayed,
-		"pays for rollouts, but none falls within the trace, so their effect on the SLO is not tested. "+
-			`Set fleet.rollout.first, such as "14h".`)
+		"pays for rollouts, but none falls within the trace, so their effect on the SLO is not tested.%s",
+		diag.Advice(` Set fleet.rollout.first, such as "14h".`))
 	if f.Cluster.Spot.Share > 0 {
 		c.add(!f.Reclaims(), diag.RiskNotReplayed,
-			"pays spot prices and never loses a node. Set fleet.spot.mean_life or availability.")
+			"pays spot prices and never loses a node.%s", diag.Advice(" Set fleet.spot.mean_life or availability."))
 		c.add(f.Reclaims() && run.Seconds.Spot > 0 && run.Nodes.Reclaimed == 0, diag.RiskNotReplayed,
 			"lost no spot node in this trace, so it has the discount without the risk. "+
 				"Use a longer trace, or another seed.")

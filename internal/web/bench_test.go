@@ -12,7 +12,8 @@ import (
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
 )
 
-// BenchmarkFirstAnswer times a change to the example, from the form to its quick estimate.
+// BenchmarkFirstAnswer times a change to the example, from the form to its quick estimate. It logs the costs,
+// since a faster estimate is no gain if it is wrong.
 func BenchmarkFirstAnswer(b *testing.B) {
 	base := testkit.Must(load.Text("example", catalog.Example, nil))
 	s := testkit.Must(New(base, Options{Jobs: runtime.GOMAXPROCS(0), MaxRequests: 1e7}))
@@ -27,10 +28,9 @@ func BenchmarkFirstAnswer(b *testing.B) {
 		ctx, cancel := context.WithCancel(b.Context())
 		err := s.answer(ctx, testkit.Must(s.draft(values)), func(e event) {
 			if e.Result != "" {
-				if res, _ := s.results.get(e.Result); testing.Verbose() {
-					for _, r := range res.latest().Workloads[0].Rows {
-						b.Log(r.Label, r.Cost, r.Notes)
-					}
+				res, _ := s.results.get(e.Result)
+				for _, r := range res.latest().Workloads[0].Rows {
+					b.Log(r.Label, r.Cost)
 				}
 				cancel()
 			}

@@ -101,6 +101,7 @@ func TestAnUnreachableLimitIsRefusedWithOneThatIsReachable(t *testing.T) {
 func TestAChoiceThatMissesIsNeitherRecommendedNorASaving(t *testing.T) {
 	s := newSite(t, small+"[[strategy]]\nname = \"tiny\"\nkind = \"static\"\nreplicas = 1\n")
 	page := s.get("/results/" + s.planned("strategy1=on", "workload0.scenario.generate.rate=200", "workload0.scenario.generate.duration=1m"))
-	holds(t, page, `card now bad`, "No recommendation", "Misses the SLO")
+	holds(t, page, `card now bad`, "No recommendation", "Misses the SLO", "wait too long for their first token")
+	inThePagesWords(t, markup.ReplaceAllString(page, " "))
 	lacks(t, page, "Recommended", "-$", `class="figure"`)
 }

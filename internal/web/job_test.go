@@ -153,6 +153,9 @@ func TestSeveralWorkloadsHaveOneBudgetAndACluster(t *testing.T) {
 			t.Errorf("%s has %v GPUs, want %v", series.Name, series.Values, want)
 		}
 	}
+	// Both replicas run all year, so it pays to reserve all four GPUs: 4 x $1 x 8,760 hours.
+	reserved := s.shown(s.planned("price0.reserved=1"))
+	holds(t, reserved, "2 workloads together $35,040", "Month 1 4 x H200 12 months $1.00 $35,040")
 	short := s.shown(s.planned("scenario.cluster.h200.gpus=2"))
 	holds(t, short, "The quota is too small", "The SLO does not hold for code", "for want of GPUs")
 	inThePagesWords(t, short)

@@ -120,7 +120,7 @@ func (b tab) downloads() func(name string) string {
 	}))
 	return func(name string) string {
 		b.t.Helper()
-		for range 1200 {
+		for range 4800 {
 			if data, err := os.ReadFile(filepath.Join(folder, name)); err == nil && len(data) > 0 {
 				return string(data)
 			}
@@ -141,7 +141,7 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 // is waits for an expression to be true.
 func (b tab) is(expression string) {
 	b.t.Helper()
-	for range 1200 {
+	for range 4800 {
 		ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
 		if err != nil {
 			b.t.Fatalf("%s: %v", expression, err)
@@ -185,7 +185,7 @@ func (b tab) fill(name, text string) {
 // waitFor waits until the tab has an address. Until then, the page that it would be asked on may be going away.
 func (b tab) waitFor(address string) {
 	b.t.Helper()
-	for range 1200 {
+	for range 4800 {
 		if at, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.body && location.href`)); err == nil && at == address {
 			return
 		}

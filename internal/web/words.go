@@ -119,6 +119,7 @@ var assumedWords = map[string]string{
 	"provisioning": "Wait for a new node", "grace": "Time to finish requests when stopping",
 	"router": "Routing", "timeout": "Clients' timeout", "gpus": "GPUs in a node",
 	"idle_timeout": "Time that an empty node is kept", "overhead": "Slowdown from adapters",
+	"commit_every": "Months between new commitments",
 }
 
 func assumed(a scenario.Assumption) phrase.Fact {

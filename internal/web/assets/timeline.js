@@ -14,6 +14,7 @@ export class Timeline {
   #area; // that takes the pointer and the keys
   #plot = null;
   #stretch = null;
+  #view = [0, 0]; // the times that were last asked for
   #time = null; // of the cursor
   #dragFrom = null;
   #requests = 0;
@@ -24,7 +25,8 @@ export class Timeline {
     this.#area = figure.querySelector(".plot");
     this.#time = earlier?.#time ?? null;
     if (earlier?.#stretch) this.#draw(earlier.#stretch);
-    onResize(this.#area, () => (this.#isZoomed() ? this.#load(this.#stretch.from, this.#stretch.to) : this.#load()));
+    if (this.#isZoomed()) this.#view = earlier.#view;
+    onResize(this.#area, () => this.#load(...this.#view));
     const listen = (type, handle) => this.#area.addEventListener(type, (event) => this.#plot && handle.call(this, event));
     listen("pointerdown", this.#press);
     listen("pointermove", this.#move);
@@ -40,6 +42,7 @@ export class Timeline {
   // load shows the stretch between two times, or without them the whole.
   async #load(from = 0, to = 0) {
     const turn = ++this.#requests;
+    this.#view = [from, to];
     const query = new URLSearchParams({ from, to, width: this.#area.clientWidth });
     try {
       const stretch = await (await ask(`${this.#figure.dataset.src}?${query}`)).json();

@@ -14,9 +14,25 @@ import (
 
 // Budget is what to set aside and what to buy, for all the workloads.
 type Budget struct {
-	Card   *Card // nil where it is the headline, or says no more than that
-	Points []string
-	Charts []*Chart
+	Card      *Card // nil where it is the headline, or says no more than that
+	Points    []string
+	Purchases []Purchase
+	Charts    []*Chart
+}
+
+// Purchase is a commitment to sign.
+type Purchase struct{ Start, GPUs, Term, Price, Value, AtSigning string }
+
+func purchases(p *results.Plan) (all []Purchase) {
+	u := p.Scenario.Currency
+	for _, c := range p.Forecast.Purchases {
+		all = append(all, Purchase{
+			Start: phrase.Sentence(phrase.Month(p, c.FirstMonth)), GPUs: phrase.GPUs(c.GPUs, c.GPU),
+			Term: units.Plural(c.Months, "month"), Price: u.Rate(c.Price),
+			Value: u.Amount(c.Value()), AtSigning: u.Amount(c.AtSigning()),
+		})
+	}
+	return all
 }
 
 // budget is empty until the plan has its forecast. It gives each workload its part, so it needs them summed up first.
@@ -26,6 +42,14 @@ func (s *Summary) budget(p *results.Plan) (b Budget) {
 	}
 	f := p.Forecast
 	b.Points = slices.Concat(phrase.Budget(p), phrase.QuotaIsRaised(p), []string{phrase.Certainty(p)})
+	if b.Purchases = purchases(p); b.Purchases != nil { // a table reads better than that sentence
+		inWords := phrase.Purchases(p)
+		b.Points = slices.DeleteFunc(b.Points, func(point string) bool { return slices.Contains(inWords, point) })
+	}
+	if s.Cluster != nil {
+		s.Cluster.Ahead = phrase.Quotas(p)
+		b.Points = slices.DeleteFunc(b.Points, func(point string) bool { return slices.Contains(s.Cluster.Ahead, point) })
+	}
 	if len(p.Workloads) == 1 {
 		card, _ := s.budgetCard(p)
 		card.Title, card.Choice, card.Verdict = "Budget", "With growth and commitments", ""

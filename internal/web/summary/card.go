@@ -96,8 +96,13 @@ func saving(r *results.Row, baseline string) string {
 		saved.Whole, saved.Share, side = -saved.Whole, -saved.Share, "more"
 	}
 	text := fmt.Sprintf("%s (%s) %s than %s", w.Currency.Amount(saved.Whole), units.Share(saved.Share), side, baseline)
-	if !w.Baseline.MeetsSLO {
+	switch base := w.Baseline; {
+	case !base.MeetsSLO:
 		text += ", which misses the SLO"
+	case base.Doubtful():
+		text += ", whose chance is only " + phrase.Chance(base.Outlook, w.Confidence)
+	case side == "more" && r == w.Recommended(): // the ranking went by what each adds to the bill
+		text += ", but it adds less to what is already paid for"
 	}
 	if r.Outlook != nil && !gap.Median {
 		text += fmt.Sprintf(". That is on your traffic as given, where this costs %s", w.Currency.Amount(r.Bill.Annual))

@@ -24,7 +24,7 @@ func (c clock) at(seconds float64) time.Time { return c.start.Add(units.ToDurati
 
 func (c clock) zone() string {
 	if c.start.IsZero() {
-		return ", in hours and minutes from the start"
+		return ", counted from the start"
 	}
 	return " UTC"
 }

@@ -16,6 +16,7 @@ import (
 type Cluster struct {
 	Holds     bool
 	Verdict   string
+	Ahead     []string // when the quota runs out; the budget fills it in
 	Points    []string
 	Timelines []*Timeline // one for each type of GPU
 }

@@ -37,9 +37,10 @@ func OfPlan(p *results.Plan) *Summary {
 		Estimate: p.Quick, Currency: p.Scenario.Currency, Assumptions: p.Scenario.Assumptions,
 		Charts: map[string]*Chart{}, Timelines: map[string]*Timeline{},
 	}
-	// The page labels an estimate itself, and says that none of it is certain.
-	isOfEstimates := func(w results.Warning) bool { return w.Code == diag.Estimate || w.Code == diag.RoughEstimate }
-	s.Warnings = slices.DeleteFunc(p.AllWarnings(), isOfEstimates)
+	// The page labels an estimate itself, and says in each row why it misses the SLO.
+	saidElsewhere := []diag.Code{diag.Estimate, diag.RoughEstimate, diag.SLOMissed}
+	isSaid := func(w results.Warning) bool { return slices.Contains(saidElsewhere, w.Code) }
+	s.Warnings = slices.DeleteFunc(p.AllWarnings(), isSaid)
 	for i, w := range p.Workloads {
 		s.Workloads = append(s.Workloads, s.workload(p, i, w))
 	}

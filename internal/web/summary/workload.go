@@ -35,6 +35,7 @@ type Workload struct {
 type Row struct {
 	phrase.Cells
 	Label, Notes, Colour  string
+	Why                   string // it misses the SLO
 	Annual                results.Cost
 	Recommended, MeetsSLO bool
 }
@@ -86,7 +87,7 @@ func rankingRow(r *results.Row, baseline string) Row {
 	w := r.Workload
 	row := Row{
 		Cells: phrase.Row(r), Label: r.Label(), Notes: phrase.NotesWithPools(r), Colour: charts.RowColour(r).Hex(),
-		Annual: r.Cost(), Recommended: r == w.Recommended(), MeetsSLO: r.MeetsSLO,
+		Why: whyItMisses(r), Annual: r.Cost(), Recommended: r == w.Recommended(), MeetsSLO: r.MeetsSLO,
 	}
 	if happened := phrase.Scaling(r); happened != "" && r.Engine.Features.Any() { // it says what each feature did
 		row.Notes += "; " + happened
