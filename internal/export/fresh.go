@@ -51,7 +51,7 @@ func (r Request) fresh(ctx context.Context, s *load.Scenario, row *results.Row, 
 			return nil, nil, err
 		}
 	}
-	if row.Settings.NeverGrows(row.Engine.Profile) {
+	if row.Settings.NeverGrows(row.Engine.BoundingProfile()) {
 		notes.Warnf(diag.UnreachableTarget, "%s %s", row.Label(), neverGrows)
 	}
 	e := r.exportOf(s, row)
@@ -88,7 +88,7 @@ func limit(e *manifest.Export, row *results.Row, margin float64) string {
 	if row.Settings.Kind == strategy.Dynamo {
 		return seen + ". Only max_gpu_budget limits it, so check that against your quota."
 	}
-	fixed := e.NeverGrows(row.Engine.Profile)
+	fixed := e.NeverGrows(row.Engine.BoundingProfile())
 	switch {
 	case fixed && !e.GivenMax:
 		e.Max = min(e.Max, peak)

@@ -107,7 +107,7 @@ func notesOn(s *load.Scenario, m *manifest.Manifest, best *results.Row, patched 
 		notes.Warnf(diag.IneffectiveSetting, "%s never scales on this traffic, so in effect it is a fixed fleet of %s.",
 			subject, units.Plural(best.Settings.Initial, "replica"))
 	}
-	for _, w := range best.Settings.Pitfalls(strategy.Env{Profile: best.Engine.Profile}) {
+	for _, w := range best.Settings.Pitfalls(strategy.Env{Profile: best.Engine.BoundingProfile()}) {
 		notes.Warnf(w.Code, "%s %s", subject, w.Message)
 	}
 	for _, w := range s.Warnings {

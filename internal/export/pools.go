@@ -62,7 +62,7 @@ func (r Request) freshPools(ctx context.Context, s *load.Scenario, row *results.
 		if err := manifest.CheckName(e.Name); err != nil {
 			return nil, nil, err
 		}
-		if pool.Settings.NeverGrows(pool.Engine.Profile) {
+		if pool.Settings.NeverGrows(pool.Engine.BoundingProfile()) {
 			notes.Warnf(diag.UnreachableTarget, "the %s pool of %s %s", e.Role, row.Label(), neverGrows)
 		}
 		r.place(&e, pool, s.Margin)

@@ -28,10 +28,13 @@ type Shape struct {
 // Lower reports a shape whose answers may be worse than the checkpoint's.
 func (s Shape) Lower() bool { return s.LowerWeights || s.LowerCache }
 
-// Hardware reads as "2 x H200", or as "P 1 x H100, D 2 x H200".
+// Hardware reads as "2 x H200". A split shape has its prefill replica first, as in "1+2 x H200" or "1xH100+2xH200".
 func (s Shape) Hardware() string {
-	if s.Split {
-		return "P " + hardware(s.PrefillGPUs, s.PrefillGPU) + ", D " + hardware(s.GPUs, s.GPU)
+	switch {
+	case s.Split && s.PrefillGPU == s.GPU:
+		return fmt.Sprint(s.PrefillGPUs, "+", hardware(s.GPUs, s.GPU))
+	case s.Split:
+		return strings.ReplaceAll(hardware(s.PrefillGPUs, s.PrefillGPU)+"+"+hardware(s.GPUs, s.GPU), " ", "")
 	}
 	return hardware(s.GPUs, s.GPU)
 }

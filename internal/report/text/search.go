@@ -117,7 +117,7 @@ func (p *page) deployments(s *results.Search) {
 			r.Strategy.Name, speed + "±" + units.Share(d.SpeedError()), p95(d.TTFT), p95(d.TPOT), cost,
 		})
 	}
-	p.table("rnnnlnlrrr", table)
+	p.table("rnlnlnlrrr", table)
 	p.paragraph("%s", deploymentsLegend(s))
 	p.points("Not recommended", misses)
 }
@@ -164,7 +164,7 @@ func deploymentsLegend(s *results.Search) string {
 		text += " EP is expert parallelism, and DP is that with data-parallel attention."
 	}
 	if slices.ContainsFunc(s.Deployments, func(d *results.Deployment) bool { return d.Split }) {
-		text += " P and D are the replicas of separate prefill and decode pools."
+		text += " + joins the replicas of a prefill and a decode pool."
 	}
 	if slices.ContainsFunc(s.Deployments, (*results.Deployment).Lower) {
 		text += " * marks a lower precision than the checkpoint's."
