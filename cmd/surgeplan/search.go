@@ -67,7 +67,8 @@ func searchCommand() *cobra.Command {
 	flags.Var(parsed(&q.KVBits, "number", parseKVBits), "kv-bits", "8 allows an 8-bit KV cache too")
 	flags.StringVar(&q.Checkpoint, "checkpoint", "", "the model's Hugging Face name or folder, for launch commands")
 	flags.VarPF(parsed(&f.options.Split, "bool", parseOptionalBool), "split", "",
-		"tune separate prefill and decode pools in full, and not only as fixed fleets; false tries none").NoOptDefVal = "true"
+		"tune separate prefill and decode pools in full, not only as fixed fleets; false tries none",
+	).NoOptDefVal = "true"
 	addLinkFlags(flags, &q.Transfer)
 	flags.StringVar(&f.out, "out", "", "a folder for the chart, the winner's scenario, the profiles and search.json")
 	flags.Bool("json", false, jsonUsage)

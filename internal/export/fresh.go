@@ -121,7 +121,9 @@ func asCrons(ctx context.Context, s *scenario.Spec, planned *results.Row, o plan
 			written = crons
 		}
 	}
-	choice := scenario.Choice{Workload: planned.Workload.Name, Engine: planned.Engine.Name, Strategy: planned.Strategy.Name}
+	choice := scenario.Choice{
+		Workload: planned.Workload.Name, Engine: planned.Engine.Name, Strategy: planned.Strategy.Name,
+	}
 	row, err = plan.RunRow(ctx, s, o,
 		scenario.Only(choice),
 		scenario.ChangeStrategies(func(s *scenario.Strategy) {

@@ -78,8 +78,8 @@ func (r Request) patchFiles(s *load.Scenario, row *results.Row) ([]changedFile, 
 	}
 	files, notes, err := patch(s, row)
 	if err == nil && !slices.ContainsFunc(files, func(f changedFile) bool { return !bytes.Equal(f.text, f.Text) }) {
-		notes = slices.Insert(notes, 0,
-			diag.Warningf(diag.ManifestReadAs, "Nothing changes: %s has the settings of %s.", files[0].Name, row.Label()))
+		notes = slices.Insert(notes, 0, diag.Warningf(diag.ManifestReadAs,
+			"Nothing changes: %s has the settings of %s.", files[0].Name, row.Label()))
 	}
 	return files, notes, err
 }

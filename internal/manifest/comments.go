@@ -27,7 +27,8 @@ func (r *reader) readComments() {
 		}
 		flatten("", values, func(key string, value any) {
 			if key, isOwn := r.ownKey(key); isOwn {
-				r.comments = append(r.comments, tomlfile.Default{Key: key, Value: value, Position: diag.At(r.Path, i+1)})
+				at := diag.At(r.Path, i+1)
+				r.comments = append(r.comments, tomlfile.Default{Key: key, Value: value, Position: at})
 			}
 		})
 	}

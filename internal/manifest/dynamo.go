@@ -48,7 +48,9 @@ var plannerFields = []plannerField{
 	{key: "load_scaling_down_sensitivity"},
 	{
 		key: "throughput_adjustment_interval", kind: asSeconds,
-		names: []string{"throughput_adjustment_interval_seconds", "throughput_adjustment_interval", "adjustment_interval"},
+		names: []string{
+			"throughput_adjustment_interval_seconds", "throughput_adjustment_interval", "adjustment_interval",
+		},
 	},
 	{key: "load_predictor", kind: asWord},
 	{key: "load_predictor_log1p", kind: asFlag},
@@ -211,7 +213,7 @@ func (r *reader) needsThreshold(key string) bool {
 	return strategy.DynamoTarget(key) == "load" && forPrefill == (r.hints.Role == simcore.Prefill)
 }
 
-// requestLimit is the latency that a request hands on to its Planner. If it gives only one, the other is its own default.
+// requestLimit is the latency that a request hands on to its Planner. If it gives one, the other has its default.
 func requestLimit(sla node, f plannerField) node {
 	if !sla.first("ttft", "itl").exists() || sla.at("e2eLatency").exists() {
 		return node{line: sla.line}.or(f.usual)

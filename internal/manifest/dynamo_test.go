@@ -101,7 +101,8 @@ func readFor(role simcore.Role, text string) (*Manifest, error) {
 func TestEachPoolIsReadFromASplitDeployment(t *testing.T) {
 	onlyDecode := strings.Replace(plannerDeployment, `"isl": 3000`, `"mode": "decode"`, 1)
 	flags := strings.Replace(plannerDeployment, "- --config\n", "- --itl=20\n            - --adjustment-interval\n", 1)
-	flags = flags[:strings.Index(flags, "'{")] + "'90'\n"
+	flags, _, _ = strings.Cut(flags, "'{")
+	flags += "'90'\n"
 	for name, c := range map[string]struct{ text, prefill, decode string }{
 		"a request hands on its SLA, with its own default for the rest": {
 			plannerRequest, `min=2 ttft="0.9s"`, `itl="0.03s" throughput_adjustment_interval="60s"`,
@@ -155,7 +156,7 @@ func TestWhatASplitDeploymentCannotMeanIsSaid(t *testing.T) {
 		{simcore.Decode, "mode: agg\nmax_gpu_budgt: 9", `m.yaml:2: unknown key "max_gpu_budgt"`},
 		{simcore.Decode, "optimization_target: load", "needs decode_scale_up_kv_rate"},
 		{simcore.Decode, "optimization_target: sla\nitl: 30ms", "m.yaml:2: itl is \"30ms\"; write its milliseconds"},
-		{simcore.Decode, mountedPlanner[strings.Index(mountedPlanner, "---"):], "add its ConfigMap"},
+		{simcore.Decode, strings.Split(mountedPlanner, "---")[1], "add its ConfigMap"},
 	} {
 		m, err := readFor(c.role, c.text)
 		said := ""

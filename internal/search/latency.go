@@ -31,7 +31,8 @@ func (s *Search) measureLatencies(ctx context.Context, tuned []*candidate) (err 
 	}
 	replay := func(ctx context.Context, c *candidate, _ func(float64)) error {
 		row := c.Row()
-		settings := row.Settings.OpeningAs(row.Strategy.Settings) // a fleet opens at the size that its own first minutes need
+		// A fleet opens at the size that its own first minutes need.
+		settings := row.Settings.OpeningAs(row.Strategy.Settings)
 		k := evaluate.NewCase(&evaluate.Engine{Engine: c.engine, Capacity: row.Engine.Capacity}, traffic, settings)
 		k.Full = true
 		run, err := k.Run(ctx)

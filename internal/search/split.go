@@ -109,7 +109,8 @@ func (s *Search) pairs(ctx context.Context, screened, tuned []*candidate) (pairs
 	// Each was measured beside another partner, so a pair may yet be too slow.
 	for _, c := range choices[:min(len(choices), 4*mostPairs)] {
 		pair := s.pair(c.prefill.candidate, c.decode.candidate)
-		if len(pairs) == mostPairs || slices.ContainsFunc(pairs, func(p *candidate) bool { return p.Name == pair.Name }) {
+		isAlike := func(other *candidate) bool { return other.Name == pair.Name }
+		if len(pairs) == mostPairs || slices.ContainsFunc(pairs, isAlike) {
 			continue
 		}
 		if pair.capacity, err = s.sustained(pair.engine, s.plannedSlowness(pair.profile)); err != nil {

@@ -52,7 +52,9 @@ func (s *Search) compareAtPeak(ctx context.Context, pair, best *candidate) error
 	if err != nil {
 		return err
 	}
-	s.SplitTrial.Fixed = &results.FixedTrial{Shape: pair.Shape, Seconds: to - from, Splitting: p.Workloads[0].Splitting()}
+	s.SplitTrial.Fixed = &results.FixedTrial{
+		Shape: pair.Shape, Seconds: to - from, Splitting: p.Workloads[0].Splitting(),
+	}
 	return nil
 }
 

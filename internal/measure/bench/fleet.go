@@ -80,7 +80,8 @@ func sendOnTime(bed *exact.Testbed, requests []traces.Request) {
 // sendInTurn has each client send its next request when its last has ended.
 func sendInTurn(bed *exact.Testbed, requests []traces.Request, clients int) {
 	for i := range requests {
-		for bed.InFlight() >= clients && bed.Step() {
+		for more := true; more && bed.InFlight() >= clients; {
+			more = bed.Step()
 		}
 		requests[i].At = bed.Now()
 		bed.Arrive(&requests[i])

@@ -26,8 +26,9 @@ type SplitRow struct {
 type Workers struct{ Count, GPUs int }
 
 const (
-	splitColumns = "prefill_workers, decode_workers, input_tokens, output_tokens, concurrency or rate, ttft_ms and tpot_ms"
-	mostWorkers  = 10_000
+	splitColumns = "prefill_workers, decode_workers, input_tokens, output_tokens, concurrency or rate, " +
+		"ttft_ms and tpot_ms"
+	mostWorkers = 10_000
 )
 
 // ReadSplit reads plain CSVs that also count each pool's workers. It returns every row, in order.
@@ -38,7 +39,8 @@ func ReadSplit(paths []string, given Given) (rows []SplitRow, err error) {
 		}
 	}
 	if len(rows) == 0 {
-		return nil, diag.At(paths[0], 1).Errorf(diag.NoMeasurements, "there are no measurements; add a row for each run")
+		return nil, diag.At(paths[0], 1).Errorf(diag.NoMeasurements,
+			"there are no measurements; add a row for each run")
 	}
 	return rows, nil
 }

@@ -89,7 +89,8 @@ func (s *scaler) steady(batch float64, mean lengths) simcore.Worker {
 func (s *scaler) largestBatch(mean lengths, itl float64) float64 {
 	limits := s.Profile.Limits
 	most := min(float64(limits.KVTokens)/mean.context(), float64(limits.MaxSequences))
-	if s.Role == simcore.Whole { // beyond this, the steps have no room for the prompts that replace the requests that end
+	if s.Role == simcore.Whole {
+		// Beyond this, the steps have no room for the prompts that replace the requests that end.
 		most = min(most, float64(limits.MaxBatchTokens)*mean.output/(mean.input+mean.output))
 	}
 	return float64(max(1, sort.Search(int(most), func(i int) bool {
