@@ -34,7 +34,7 @@ func Backtest(ctx context.Context, s *scenario.Spec, observed Observed, o plan.O
 	}
 	if e := s.Engines[0]; e.Split != nil {
 		return nil, diag.Errorf(diag.BadArgument, "the engine %q has a prefill and a decode pool, and a backtest "+
-			"compares one pool with one series of replicas; `surgeplan plan --out DIR` writes each pool's to compare", e.Name)
+			"compares one pool with one series of replicas; `surgeplan plan --out DIR` charts each pool's", e.Name)
 	}
 	given := s.Strategies[0]
 	if given.Tunes() {

@@ -11,7 +11,7 @@ import (
 )
 
 // Pools returns a split row's prefill and decode pool as rows of their own, or nil if it is not split.
-// Each has its own engine, settings and replicas, and the whole row's requests and verdict. Its Bill has only an amount.
+// Each has its own engine, settings and replicas, and the whole row's requests and verdict. Its Bill is only a sum.
 func (r *Row) Pools() (pools []*Row) {
 	if r.Engine.Split == nil {
 		return nil

@@ -263,7 +263,7 @@ func (r *relay) receive(j *job) {
 	r.prefill.update(from, load)
 }
 
-// expect counts a job against its decode replica while its prompt is elsewhere, so that routing and draining know of it.
+// expect counts a job against its decode replica while its prompt is elsewhere, for routing and for draining.
 func (r *relay) expect(j *job) {
 	r.expectedSoFar, r.expectedFrom = r.expectedSeconds(), r.clock.Now
 	j.decode.Expected++
