@@ -69,10 +69,13 @@ func (t *Testbed) Read(s autoscale.Signal) float64 {
 // Engine returns one of the replicas.
 func (t *Testbed) Engine(index int) *replica.Replica { return t.backend.gateway.Ready[index].Replica }
 
-// Step runs on to the next step or event, and reports false if there is none.
+// Step runs on to the next step, event or end of a transfer, and reports false if there is none.
 func (t *Testbed) Step() bool {
 	_, key := t.simulation.nextStep()
 	next := min(math.Float64frombits(key), t.simulation.clock.Due)
+	if moving := t.simulation.moving; len(moving) > 0 {
+		next = min(next, moving[0].at)
+	}
 	if math.IsInf(next, 1) {
 		return false
 	}
