@@ -28,7 +28,9 @@ type headingLine struct {
 func (h Heading) lines() (lines []headingLine) {
 	title, subtitle, space := style(15, ink), style(10.5, grey), h.width()-2*margin
 	if h.ScreenWidth == 0 {
-		return []headingLine{{fitName(title, h.Title, space), title, 0}, {fit(subtitle, h.Subtitle, space), subtitle, 21}}
+		return []headingLine{
+			{fitName(title, h.Title, space), title, 0}, {fit(subtitle, h.Subtitle, space), subtitle, 21},
+		}
 	}
 	title = style(13, ink)
 	var below vg.Length

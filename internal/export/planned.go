@@ -17,7 +17,8 @@ type Patched struct {
 }
 
 // PatchOf changes a manifest to the best of a workload's rows that were read from one. If the scenario names today's
-// engine, only its rows compete, since a change to an autoscaler brings no other engine. It returns nil without such a row.
+// engine, only its rows compete, since a change to an autoscaler brings no other engine.
+// It returns nil without such a row.
 func PatchOf(s *load.Scenario, w *results.Workload) (*Patched, error) {
 	var r Request
 	i := slices.IndexFunc(w.Rows, func(row *results.Row) bool {

@@ -13,7 +13,8 @@ import (
 func FirstLook(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
 	o.Quick = true
 	changes := []scenario.Change{scenario.WithConfidence(0)}
-	if slices.ContainsFunc(s.Strategies, func(s *scenario.Strategy) bool { return s.Tunes() && !s.Traits().Reference }) {
+	isTuned := func(s *scenario.Strategy) bool { return s.Tunes() && !s.Traits().Reference }
+	if slices.ContainsFunc(s.Strategies, isTuned) {
 		o.Advise, o.glance = false, true
 		narrow := scenario.ChangeStrategies(func(s *scenario.Strategy) { s.Settings = s.Narrowed() })
 		changes = append(changes, scenario.WithoutReferences(), narrow, withoutQuota)

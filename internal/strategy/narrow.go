@@ -1,7 +1,7 @@
 package strategy
 
-// Narrowed returns settings that leave only the fleet's size to the tuner: its target, floor and window. The signal, its
-// averaging and the response become the values that a search starts from, which makes the search several times shorter.
+// Narrowed returns settings that leave only the fleet's size to the tuner: its target, floor and window. The signal,
+// its averaging and the response become the values that a search starts from, which makes it several times shorter.
 func (s Settings) Narrowed() Settings {
 	if s.forSplit != nil {
 		s.forSplit = new(s.forSplit.Narrowed())

@@ -30,8 +30,16 @@ func (s *Server) downloadScenario(w http.ResponseWriter, _ *http.Request, res *r
 	file{"scenario.toml", tomlType, res.text}.send(w)
 }
 
-func (s *Server) downloadProfile(w http.ResponseWriter, _ *http.Request, res *result) {
-	res.profile.send(w)
+func (s *Server) downloadProfile(w http.ResponseWriter, r *http.Request, res *result) {
+	var f file
+	if found := res.latest().Search; found != nil {
+		for i, pool := range found.Pools {
+			if strconv.Itoa(i) == r.PathValue("pool") {
+				f = file{pool.Name + ".toml", tomlType, pool.Profile}
+			}
+		}
+	}
+	f.send(w)
 }
 
 func (s *Server) downloadManifest(w http.ResponseWriter, r *http.Request, res *result) {

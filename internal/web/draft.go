@@ -20,6 +20,7 @@ type draft struct {
 
 	keys     table
 	question *search.Question // nil for a plan
+	splits   bool             // the search tries separate prefill and decode pools
 	uploads  []chosenFile
 	traffic  []uploadedTraffic
 	settings []setting

@@ -17,8 +17,8 @@ type formError struct {
 
 // controlMessages replace those that say to add a key, since a control takes only the value.
 var controlMessages = map[diag.Code]string{
-	diag.NoInputLengths:  "The traffic does not say how long its prompts are. Type a number such as 1000, or choose a preset.",
-	diag.NoOutputLengths: "The traffic does not say how long its replies are. Type a number such as 200.",
+	diag.NoInputLengths:  "The traffic has no prompt lengths. Type a number such as 1000, or choose a preset.",
+	diag.NoOutputLengths: "The traffic has no output lengths. Type a number such as 200.",
 	diag.MissingKey:      "Type a value here too, since the fields beside it depend on it.",
 	diag.MissingPrice:    "Its GPU needs another price. Type it under “Prices”.",
 }

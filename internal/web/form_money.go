@@ -90,7 +90,8 @@ func (f *form) addBudget(keys table) {
 	quotas, _ := keys["cluster"].(table)
 	for _, gpu := range slices.Sorted(maps.Keys(quotas)) {
 		if !strings.Contains(gpu, ".") { // which would read as a path
-			fields = append(fields, number("cluster."+gpu+".gpus", strings.ToUpper(gpu)+" quota", "GPUs for all workloads", "").keeping())
+			quota := number("cluster."+gpu+".gpus", strings.ToUpper(gpu)+" quota", "GPUs for all workloads", "")
+			fields = append(fields, quota.keeping())
 		}
 	}
 	f.Budget = bind("scenario", keys, fields...)

@@ -17,6 +17,7 @@ type searchForm struct {
 	Model                     field
 	Config                    fileField
 	GPUs, Engines, Precisions []option
+	Split                     option
 }
 
 const (
@@ -47,6 +48,7 @@ func (f *form) addSearch() {
 	for _, engine := range search.Engines {
 		s.Engines = append(s.Engines, option{Name: "search.engine-" + engine, Label: engine, Selected: true})
 	}
+	s.Split = option{Name: "search.split", Label: "Separate prefill and decode pools", Hint: "can take many minutes"}
 	s.Precisions = []option{
 		{Name: "search.fp8", Label: "fp8"}, {Name: "search.fp4", Label: "fp4"}, {Name: "search.awq", Label: "awq"},
 		{Name: "search.kv8", Label: narrowCache},
@@ -56,7 +58,8 @@ func (f *form) addSearch() {
 // draftSearch writes one workload, its SLO and the prices, and the question that goes with them.
 func (d *draft) draftSearch(f *form) {
 	s := f.Search
-	i := max(0, slices.IndexFunc(f.Workloads, func(w workloadForm) bool { return w.Name == d.values.Get(s.Workload.Name) }))
+	isChosen := func(w workloadForm) bool { return w.Name == d.values.Get(s.Workload.Name) }
+	i := max(0, slices.IndexFunc(f.Workloads, isChosen))
 	w := d.workload(f.Workloads[i], 0, tablesOf(d.keys["workload"])[i], len(f.Workloads) == 1)
 	delete(w, "engines")
 	d.applySLO(f)
@@ -76,6 +79,7 @@ func (d *draft) draftSearch(f *form) {
 			q.Precisions = append(q.Precisions, o.Label)
 		}
 	}
+	d.splits = d.selected("The choice of", []option{s.Split}) != nil
 	if q.GPUs == nil {
 		d.fail("search.gpus", "Tick at least one GPU.")
 	}

@@ -42,8 +42,9 @@ func (f *form) addSLO(keys table) {
 		return w.Classes != nil || w.SLO.TTFT != usual.TTFT || w.SLO.TPOT != usual.TPOT || w.SLO.EndToEnd != 0
 	}
 	if !hasLimit(keys) && !slices.ContainsFunc(f.base.Workloads, hasOwnLimits) {
-		f.defaultLimits = table{"ttft": units.Exact(scenario.DefaultSLO.TTFT), "tpot": units.Duration(scenario.DefaultSLO.TPOT)}
-		f.SLO[0].Placeholder, f.SLO[1].Placeholder = f.defaultLimits["ttft"].(string), f.defaultLimits["tpot"].(string)
+		ttft, tpot := units.Exact(scenario.DefaultSLO.TTFT), units.Duration(scenario.DefaultSLO.TPOT)
+		f.defaultLimits = table{"ttft": ttft, "tpot": tpot}
+		f.SLO[0].Placeholder, f.SLO[1].Placeholder = ttft, tpot
 	}
 }
 

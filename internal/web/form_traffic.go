@@ -60,7 +60,7 @@ func newWorkloadForm(index int, w *scenario.Workload, t table) workloadForm {
 	f.Origin = fmt.Sprintf("%s: about %s requests over %s", w.Name,
 		units.Count(units.Round(w.Trace.Size(), 3)), units.Duration(w.Trace.Span))
 	f.File = fileField{Name: name + ".file", Label: "A request log or a rate series", IsTraffic: true}
-	f.Bursts = fileField{Name: name + ".bursts", Label: "For a rate series, an hour of request log to learn its bursts from"}
+	f.Bursts = fileField{Name: name + ".bursts", Label: "For a rate series, a short log that shows its bursts"}
 
 	var given []field
 	if w.Generated {

@@ -105,6 +105,7 @@ func TestAManifestGivesTodaysCostAndThePatchThatExportWrites(t *testing.T) {
 }
 
 func TestThePatchIsForTheEngineThatRunsToday(t *testing.T) {
+	testkit.Long(t)
 	s := newSite(t, small)
 	changes := []string{"today.file=" + s.stored("hpa.yaml", hpa), otherEngine + "=on", "price0.on_demand=20", "today.engine=engine0"}
 	holds(t, s.shown(s.planned(changes...)), "Recommended llama-70b-fp8-b200-vllm with", "not the recommendation above", "Your manifest, retuned vllm with retuned")
@@ -120,10 +121,18 @@ func TestASearchGivesAScenarioThatPlansToItsCost(t *testing.T) {
 	lacks(t, s.get("/results/"+id)+s.get("/results/"+id+"/scenario.toml"), s.folder)
 
 	profile := regexp.MustCompile(`Save the profile as (\S+)\.\n`).FindStringSubmatch(s.get("/results/" + id + "/scenario.toml"))[1]
-	saved := s.saved(id, map[string]string{"a.csv": threeRequests, profile: s.get("/results/" + id + "/profile.toml")})
+	saved := s.saved(id, map[string]string{"a.csv": threeRequests, profile: s.get("/results/" + id + "/profiles/0")})
 	testkit.Near(t, "its cost", testkit.Must(plan.Run(t.Context(), saved.Spec, plan.Options{})).BestRow().Bill.Annual.Dollars(), 17_520, 0)
 	holds(t, s.shown(id+"?pinned="+s.planned()), "-$87,600 a year against the pinned", "Model is now Qwen/Qwen3-8B")
 	s.want(http.StatusNotFound, "GET", "/results/"+id+"/report.html", "")
+}
+
+func TestASearchTriesSplitPoolsOnlyIfAsked(t *testing.T) {
+	testkit.Long(t)
+	s := newSite(t, small)
+	changes := searching(s.uploaded("a.csv", threeRequests)...)
+	lacks(t, s.shown(s.planned(changes...)), "prefill")
+	holds(t, s.shown(s.planned(append(changes, "search.split=on")...)), "prefill")
 }
 
 func TestASearchTakesAConfigAndSaysWhyNothingFits(t *testing.T) {
@@ -203,6 +212,7 @@ func TestChartsAreDrawnForAWidthAndAtTheirOldAddresses(t *testing.T) {
 }
 
 func TestASplitEngineShowsEachPool(t *testing.T) {
+	testkit.Long(t)
 	const pools = `prefill.profile = "llama-70b-fp8-2xh200-vllm"` + "\n" + `decode.profile = "llama-70b-fp8-b200-vllm"`
 	s := newSite(t, strings.NewReplacer(`profile = "llama-70b-fp8-2xh200-vllm"`, pools, "replicas = 3", "prefill.replicas = 1\ndecode.replicas = 2").Replace(small))
 	holds(t, s.get("/"), "data-gpus=\"h200\nb200\"")
@@ -216,6 +226,7 @@ func TestASplitEngineShowsEachPool(t *testing.T) {
 }
 
 func TestAFirstLookLeavesTheScenarioAsItWas(t *testing.T) {
+	testkit.Long(t)
 	text := "version = 2\n" + strings.Replace(small, "kind = \"static\"\nreplicas = 3", `kind = "hpa"`, 1)
 	looked := testkit.Must(load.Text("a", []byte(text), nil))
 	testkit.Must(plan.FirstLook(t.Context(), looked.Spec, plan.Options{}))

@@ -13,14 +13,17 @@ import (
 // Among several workloads it does so only for a limit that was typed, so that the others still get their answer.
 func (d *draft) checkReach(f *form, p *results.Plan) {
 	for i, w := range p.Workloads {
-		canServe := func(e *results.Engine) bool { return w.SLO.Allows(e.Capacity.Alone.Missed, e.Capacity.Alone.Offered) }
+		canServe := func(e *results.Engine) bool {
+			return w.SLO.Allows(e.Capacity.Alone.Missed, e.Capacity.Alone.Offered)
+		}
 		if w.Classes != nil || slices.ContainsFunc(w.Engines, canServe) { // a class's limits have no field
 			continue
 		}
 		excess := func(e *results.Engine) float64 {
 			return max(e.Capacity.AloneTTFT/w.SLO.TTFT, e.Capacity.AloneTPOT/w.SLO.TPOT)
 		}
-		nearest := slices.MinFunc(w.Engines, func(a, b *results.Engine) int { return cmp.Compare(excess(a), excess(b)) })
+		byExcess := func(a, b *results.Engine) int { return cmp.Compare(excess(a), excess(b)) }
+		nearest := slices.MinFunc(w.Engines, byExcess)
 		fail := func(key, why string) {
 			fields := slices.Concat(f.Workloads[i].SLO, f.SLO) // its own comes first
 			limit := fields[slices.IndexFunc(fields, func(f field) bool { return f.key == key })]

@@ -12,10 +12,9 @@ import (
 // result is one run's answer so far.
 type result struct {
 	// These are set before it is first published.
-	draft   *draft
-	text    []byte // of its scenario; nil for a search that has no winner
-	profile file   // of a search's winner
-	id      string
+	draft *draft
+	text  []byte // of its scenario; nil for a search that has no winner
+	id    string
 
 	estimate, exact atomic.Pointer[stage]
 	finished        atomic.Pointer[results.Plan] // nothing changes it any more

@@ -115,7 +115,8 @@ func (s *Server) document(ctx context.Context, d *draft) (load.Document, error) 
 	}
 	admit := func(t *traces.Trace) error {
 		if t.Span > maxSpan {
-			return diag.Errorf(diag.BadArgument, "the traffic spans over two years, the most that the page plans; shorten it")
+			return diag.Errorf(diag.BadArgument,
+				"the traffic spans over two years, the most that the page plans; shorten it")
 		}
 		if requests, _, ok := t.Stated(); ok {
 			return count(requests)

@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
 	"github.com/surgeplan/surgeplan/internal/search"
@@ -21,19 +20,23 @@ func (s *Server) search(ctx context.Context, document load.Document, res *result
 		return byPercent(emit)
 	}
 	found, err := search.Run(ctx, *res.draft.question, search.Options{
-		Jobs: s.options.Jobs, Contenders: search.DefaultContenders, Stage: stage,
+		Jobs: s.options.Jobs, Contenders: search.DefaultContenders, Split: &res.draft.splits, Stage: stage,
 	})
 	if err != nil {
 		return err
 	}
-	if winner := found.Winner(); winner != nil {
+	answer := summary.OfSearch(found.Search)
+	if found.Winner() != nil {
 		text, err := found.Scenario(".")
 		if err != nil {
 			return err
 		}
-		res.profile = file{winner.Name + ".toml", tomlType, winner.Profile().TOML()}
-		res.text = fmt.Appendf(nil, "%s# Save the profile as %s.\n%s", res.draft.heading(), search.ProfilePath(winner.Name), text)
+		heading := res.draft.heading()
+		for _, pool := range answer.Search.Pools {
+			heading += "# Save the profile as " + search.ProfilePath(pool.Name) + ".\n"
+		}
+		res.text = append([]byte(heading), text...)
 	}
-	emit(event{Result: s.publish(res, summary.OfSearch(found.Search))})
+	emit(event{Result: s.publish(res, answer)})
 	return nil
 }

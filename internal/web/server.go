@@ -103,7 +103,7 @@ func New(base *load.Scenario, o Options) (*Server, error) {
 	mux.HandleFunc("GET /results/{id}/charts/{stage}/{workload}/{kind}", s.withResult(s.chart))
 	mux.HandleFunc("GET /results/{id}/timelines/{stage}/{workload}/{kind}", s.withResult(s.timeline))
 	mux.HandleFunc("GET /results/{id}/manifests/{workload}", s.withResult(s.downloadManifest))
-	mux.HandleFunc("GET /results/{id}/profile.toml", s.withResult(s.downloadProfile))
+	mux.HandleFunc("GET /results/{id}/profiles/{pool}", s.withResult(s.downloadProfile))
 	mux.HandleFunc("GET /results/{id}/scenario.toml", s.withResult(s.downloadScenario))
 	mux.HandleFunc("GET /results/{id}/{file}", s.admit(s.withResult(s.downloadReport)))
 	s.Handler = guard(o.Host, mux)

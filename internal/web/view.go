@@ -83,7 +83,8 @@ func (s *Server) show(w http.ResponseWriter, r *http.Request, res *result) {
 // compare pairs workloads by their places, which a form cannot change, and rows by their names.
 func (v *view) compare(pinned *stage) {
 	v.Pinned = pinned
-	if before, now := pinned.Headline.Annual, v.Headline.Annual; before != nil && now != nil && pinned.Scope == v.Scope {
+	before, now := pinned.Headline.Annual, v.Headline.Annual
+	if before != nil && now != nil && pinned.Scope == v.Scope {
 		v.SincePinned = v.since(*before, *now)
 	}
 	if pinned.Search != nil {

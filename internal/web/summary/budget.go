@@ -43,12 +43,11 @@ func (s *Summary) budget(p *results.Plan) (b Budget) {
 	f := p.Forecast
 	b.Points = slices.Concat(phrase.Budget(p), phrase.QuotaIsRaised(p), []string{phrase.Certainty(p)})
 	if b.Purchases = purchases(p); b.Purchases != nil { // a table reads better than that sentence
-		inWords := phrase.Purchases(p)
-		b.Points = slices.DeleteFunc(b.Points, func(point string) bool { return slices.Contains(inWords, point) })
+		b.leaveOut(phrase.Purchases(p))
 	}
 	if s.Cluster != nil {
 		s.Cluster.Ahead = phrase.Quotas(p)
-		b.Points = slices.DeleteFunc(b.Points, func(point string) bool { return slices.Contains(s.Cluster.Ahead, point) })
+		b.leaveOut(s.Cluster.Ahead)
 	}
 	if len(p.Workloads) == 1 {
 		card, _ := s.budgetCard(p)
@@ -68,6 +67,11 @@ func (s *Summary) budget(p *results.Plan) (b Budget) {
 		s.named(charge.Workload).Charge = s.Currency.Amount(charge.Total)
 	}
 	return b
+}
+
+// leaveOut drops the points that the page shows elsewhere.
+func (b *Budget) leaveOut(shown []string) {
+	b.Points = slices.DeleteFunc(b.Points, func(point string) bool { return slices.Contains(shown, point) })
 }
 
 func (s *Summary) named(workload string) *Workload {

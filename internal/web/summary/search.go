@@ -19,10 +19,27 @@ type Search struct {
 
 	// These are of the winner, and empty without one.
 	Facts       []phrase.Fact
-	Launch      string
+	Pools       []Pool
 	LaunchNotes []string
 	Frontier    *Chart
 	Timelines   []*Timeline
+}
+
+// Pool is the winner's replicas: all of them, or those of one role if it is split.
+type Pool struct {
+	Name, Role string
+	Launch     string // empty if its engine's flags are not known
+	Profile    []byte
+}
+
+func poolsOf(d *results.Deployment) (pools []Pool) {
+	if !d.Split {
+		return []Pool{{Name: d.Name, Launch: d.Launch.String(), Profile: d.Profile().TOML()}}
+	}
+	for _, p := range d.Pools {
+		pools = append(pools, Pool{p.Name, p.Role, p.Launch.String(), p.Profile.TOML()})
+	}
+	return pools
 }
 
 // Deployment is a row of a search's ranking.
@@ -74,7 +91,7 @@ func (s *Summary) addWinner(found *results.Search) {
 			"At the model's own precision, %s costs %s a year more.",
 			precise.Label(), s.Currency.Amount(found.OverWinner(precise)))})
 	}
-	s.Search.Launch, s.Search.LaunchNotes = d.Launch.String(), d.LaunchNotes
+	s.Search.Pools, s.Search.LaunchNotes = poolsOf(d), d.LaunchNotes
 	s.Search.Frontier = s.chart("search", charts.Frontier(found))
 	for _, pool := range d.Row().EachPool() {
 		s.Search.Timelines = append(s.Search.Timelines, s.timeline("search", fleetTimeline(pool)))

@@ -50,7 +50,8 @@ func (s *Summary) workload(p *results.Plan, index int, w *results.Workload) *Wor
 		Name: w.Name, SLO: phrase.SLOs(w), Traffic: phrase.Traffic(w), HasOutlook: w.HasOutlook(),
 		Remarks: phrase.Optimistic(w) + phrase.CloseCalls(w) + phrase.Margin(p, w) + phrase.Foresight(w),
 		Facts:   facts(w),
-		Points:  slices.Concat(phrase.StressNaming(w, marginField), phrase.UnitCost(w), phrase.Routing(w), phrase.API(w)),
+		Points: slices.Concat(
+			phrase.StressNaming(w, marginField), phrase.UnitCost(w), phrase.Routing(w), phrase.API(w)),
 	}
 	out.Baseline = "baseline"
 	baseline := w.Baseline.Label()
@@ -72,7 +73,7 @@ func (s *Summary) workload(p *results.Plan, index int, w *results.Workload) *Wor
 // facts is what else there is to say of a workload's first row.
 func facts(w *results.Workload) (all []phrase.Fact) {
 	if s := w.Splitting(); s != nil && s.Outcome == results.NotCompared {
-		all = append(all, phrase.Fact{Label: "Splitting", Text: "To see whether it pays, tick an engine that is not split."})
+		all = []phrase.Fact{{Label: "Splitting", Text: "To see whether it pays, tick an engine that is not split."}}
 	} else {
 		all = phrase.Splitting(w)
 	}
