@@ -50,7 +50,7 @@ func BenchmarkServing(b *testing.B) {
 		scenario := testkit.Write(b, "s.toml", text)
 		seconds := func(b *testing.B, keys []string) float64 {
 			// A plan that missed its SLO would go on to try remedies, with more replays.
-			args := []string{"plan", scenario, "--json", "--set", `slo={ ttft = "1h", tpot = "1h", attainment = 0.01 }`}
+			args := []string{"plan", scenario, "--json", "--set", `slo={ ttft = "1m", tpot = "1m", attainment = 0.0001 }`}
 			for _, key := range keys {
 				args = append(args, "--set", key)
 			}
