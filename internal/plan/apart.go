@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/scenario"
@@ -12,6 +13,11 @@ import (
 // compareApart plans each class or adapter of a workload on its own, with the recommended engine and every strategy.
 func (p *Plan) compareApart(ctx context.Context, w *results.Workload, o Options) error {
 	if !w.CompareApart {
+		return nil
+	}
+	if len(w.Paid) > 0 {
+		p.Warn(diag.Warningf(diag.UnusedOption, "%s has GPUs that are already paid for, which each deployment would "+
+			"take for its own, so compare_apart is not used. Compare without those GPUs.", w.Name), w.Rows...)
 		return nil
 	}
 	choice := scenario.Only(scenario.Choice{Workload: w.Name, Engine: w.Recommended().Engine.Name})

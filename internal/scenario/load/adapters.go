@@ -25,13 +25,14 @@ func (r *reader) readAdapters(parent *tomlfile.Table, fallback labels.Adapters) 
 		return fallback
 	}
 	t.Require("count", "50")
-	if !t.Has("skew") {
-		r.assume("workload.adapters.skew", "0", "All adapters are taken to be as popular, which takes the most loads.")
-	}
-	return labels.Adapters{
+	adapters := labels.Adapters{
 		Count: t.Int("count", 0, tomlfile.Between(0, labels.MaxAdapters)),
 		Skew:  t.Float("skew", 0, tomlfile.Between(0, 10)),
 	}
+	if adapters.Count > 1 && !t.Has("skew") {
+		r.assume("workload.adapters.skew", "0", "All adapters are taken to be as popular, which takes the most loads.")
+	}
+	return adapters
 }
 
 // readLoRA reads how an engine serves adapters.

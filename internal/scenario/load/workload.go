@@ -25,7 +25,7 @@ func (r *reader) readWorkload(t, sharedSLO *tomlfile.Table) {
 	readCompareApart(t, w)
 	w.Start = t.Time("start")
 	w.Generated = t.Has("generate")
-	w.LevelSpread = r.readLevelSpread(t)
+	w.LevelSpread = r.readLevelSpread(t, w)
 	w.Traffic.SpikeRule = readSpikeRule(t.Table("spikes"))
 	r.Workloads = append(r.Workloads, w)
 	r.opens = append(r.opens, func() error { return w.Draw(r.Seed, r.document.Admit) })
@@ -56,11 +56,12 @@ func (r *reader) readSLO(tables ...*tomlfile.Table) stats.SLO {
 	return slo
 }
 
-func (r *reader) readLevelSpread(t *tomlfile.Table) float64 {
+func (r *reader) readLevelSpread(t *tomlfile.Table, w *scenario.Workload) float64 {
 	const key, measured = "level_spread", -1
+	recorded := func(p scenario.Part) bool { return p.Key != "generate" }
 	switch {
 	case r.Confidence == 0 || t.Has(key):
-	case t.Has("generate"):
+	case w.Generated || w.Classes != nil && !slices.ContainsFunc(w.Traffic.Parts, recorded):
 		r.assume("workload."+key, "0", "Futures of generated traffic keep the rate that was described.")
 	default:
 		r.assume("workload."+key, "measured", "Next week's level is taken to move as the trace's days and weeks do, "+
