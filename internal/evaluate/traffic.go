@@ -124,11 +124,14 @@ func (c countingTrace) Each(yield func([]traces.Request) error) error {
 	t.inClasses = make([]request.Demand, len(t.Classes))
 	t.steps = make([]float32, int(math.Ceil(c.Span/fluid.VolumeStep)))
 	var arrivals dispersion
-	spike, openingOutput := 0, 0.0
+	spike, openingOutput, classed := 0, 0.0, t.Classes != nil
 	err := c.Trace.Each(func(batch []traces.Request) error {
 		for i := range batch {
 			r := &batch[i]
 			t.count(r)
+			if classed {
+				t.inClasses[r.Class].Add(demandOf(r))
+			}
 			arrivals.add(int(r.At))
 			if r.At < opening && t.urgent(r) {
 				openingOutput += float64(r.Output)
@@ -154,9 +157,6 @@ func (t *Traffic) count(r *traces.Request) {
 	step := min(int(r.At)/fluid.VolumeStep, len(t.steps)-1)
 	t.steps[step]++
 	t.Minutes[step/stepsAMinute].Add(demandOf(r))
-	if t.Classes != nil {
-		t.inClasses[r.Class].Add(demandOf(r))
-	}
 }
 
 // dispersion measures how unevenly the requests of each step fall on its seconds.

@@ -83,7 +83,9 @@ func (g *Gateway) addInFlight(change int) {
 // Arrive moves the clock to a new request, and takes it in.
 func (g *Gateway) Arrive(r *request.Request) {
 	g.clock.Now = r.At
-	g.pool.Requests.OfferOne(r)
+	ledger, output := g.pool.Requests, int64(max(r.Output, 1))
+	ledger.Offer(r.At, 1, output)
+	ledger.OfferInClass(r.Class, r.At, output)
 	first := plainAttempt
 	if len(g.Ready) == 0 {
 		first = unreadyAttempt
@@ -102,24 +104,34 @@ func (g *Gateway) send(r *request.Request, a *attempt) {
 	if p.WakeOnArrival {
 		p.WakeNow()
 	}
-	own := g.held.lineOf(r)
-	if g.sheds(own.band) {
-		g.refuse(r, a)
-		return
-	}
 	var to *Endpoint
-	if (g.held.count == 0 || g.held.passes(own)) && !g.holds(own.band) {
+	if g.held.count == 0 && g.detector == nil || g.lets(g.held.lineOf(r)) {
 		to = g.choose(r, p.ReplicaCap, p.Clock.Now)
 	}
 	switch {
-	case to != nil && g.hasRoom(to):
+	case to == nil:
+		g.hold(r, a)
+	case g.hasRoom(to):
 		g.dispatch(to, r, a)
-	case to == nil && g.held.count < g.maxHeld && own.band.count < own.band.limit:
-		g.held.push(own, heldRequest{Request: *r, attempt: a})
-		g.clock.Due = min(g.clock.Due, r.At+own.patience)
 	default:
 		g.refuse(r, a)
 	}
+}
+
+// lets reports whether a new attempt of a line may go straight to a replica.
+func (g *Gateway) lets(l *line) bool {
+	return (g.held.count == 0 || g.held.passes(l)) && !g.holds(l.band) && !g.sheds(l.band)
+}
+
+// hold keeps an attempt at the gateway, unless it is shed or there is no room.
+func (g *Gateway) hold(r *request.Request, a *attempt) {
+	l := g.held.lineOf(r)
+	if g.sheds(l.band) || g.held.count >= g.maxHeld || l.band.count >= l.band.limit {
+		g.refuse(r, a)
+		return
+	}
+	g.held.push(l, heldRequest{Request: *r, attempt: a})
+	g.clock.Due = min(g.clock.Due, r.At+l.patience)
 }
 
 // refuse sends an attempt to the API if there is one, and else rejects it.

@@ -38,18 +38,21 @@ type Router struct {
 	tree  prefixTree
 
 	scores       bool      // its kind is one of those that score every replica
+	watches      bool      // that, or it has a detector
 	adapterSlots int       // of each replica
 	detector     *detector // nil without flow control
 }
 
 func newRouter(c *simcore.Config) Router {
+	scores := c.Router == simcore.QueueAndKV || c.Router == simcore.LoRAAffinity
 	return Router{
 		kind:  c.Router,
 		loads: event.NewTournament(),
 		rng:   event.Routing.Rand(c.Seed),
 		rule:  cmp.Or(c.Gateway.Cache, simcore.DefaultCacheRule()),
 
-		scores:       c.Router == simcore.QueueAndKV || c.Router == simcore.LoRAAffinity,
+		scores:       scores,
+		watches:      scores || c.Gateway.Flow.Mode != simcore.NoFlowControl,
 		adapterSlots: c.Features.LoRA.Slots,
 		detector:     newDetector(c.Gateway.Flow),
 	}

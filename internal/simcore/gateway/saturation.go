@@ -66,7 +66,7 @@ func (d *detector) reaches(ceiling float64, ready []*Endpoint, now float64) bool
 
 // Changed must be told whenever a replica has taken a request or ended a step.
 func (g *Gateway) Changed(e *Endpoint) {
-	if g.detector != nil || g.scores {
+	if g.watches {
 		g.refresh(e) // apart, so that other gateways pay for no call
 	}
 }

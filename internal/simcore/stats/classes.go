@@ -65,11 +65,10 @@ func (l *RequestLedger) SetClasses(classes []Class, span float64) {
 	}
 }
 
-// OfferOne books the arrival of a request.
-func (l *RequestLedger) OfferOne(r *request.Request) {
-	l.Offer(r.At, 1, int64(max(r.Output, 1)))
+// OfferInClass books the arrival of a request for its class, if there are classes. Offer books it for the whole.
+func (l *RequestLedger) OfferInClass(class uint8, at float64, output int64) {
 	if l.classes != nil {
-		l.classes[r.Class].OfferOne(r)
+		l.classes[class].Offer(at, 1, output)
 	}
 }
 
