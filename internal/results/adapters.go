@@ -5,7 +5,7 @@ type AdapterUse struct {
 	Loads        int64   `json:"loads"`
 	StallSeconds float64 `json:"stall_seconds"` // of all replicas
 	StallShare   Figure  `json:"stall_share"`   // of the time in which they were ready or draining
-	// Skipped is the attempts that later ones passed, since their adapter had no slot.
+	// Skipped is the attempts that later ones passed, since their adapter had no slot. A split one counts in each pool.
 	Skipped      int64  `json:"skipped_requests"`
 	SkippedShare Figure `json:"skipped_share"`
 }
@@ -21,11 +21,13 @@ func (r *Row) Adapters() *AdapterUse {
 	for _, pool := range r.EachPool() {
 		serving += pool.Run.Seconds.Ready() + pool.Run.Seconds.Draining
 	}
+	attempts := run.Requests.Offered + run.Requests.Retries
+	if run.Split != nil {
+		attempts += run.Split.Handoffs.Split // each can be skipped in both pools
+	}
 	return &AdapterUse{
 		Loads: run.Serving.AdapterLoads, StallSeconds: stalled,
 		StallShare: Figure(stalled / serving),
-		Skipped:    run.Serving.AdapterSkips,
-
-		SkippedShare: Figure(ratio(run.Serving.AdapterSkips, run.Requests.Offered+run.Requests.Retries)),
+		Skipped:    run.Serving.AdapterSkips, SkippedShare: Figure(ratio(run.Serving.AdapterSkips, attempts)),
 	}
 }

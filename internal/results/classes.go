@@ -82,6 +82,7 @@ func (r *Row) AsMissingClass() *Row {
 	own.Engine = new(*r.Engine)
 	if alone := r.Engine.Capacity.Classes; alone != nil {
 		own.Engine.Capacity = alone[index]
+		own.Engine.Capacity.Pools = r.Engine.Capacity.Pools
 	}
 	own.Settings.Fleet = new(*r.Settings.Fleet)
 	own.Settings.Fleet.Timeout = c.Timeout

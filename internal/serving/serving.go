@@ -30,6 +30,8 @@ type Speculation struct {
 	Tokens     int     // drafted for each request in each step
 	Acceptance float64 // the chance that a drafted token passes, if those before it did
 	Draft      float64 // the time to draft one token for the whole batch
+	// LeastCheck is the least time to check one drafted token, for a profile whose prompts have been made free.
+	LeastCheck float64
 }
 
 // MeanLength returns the mean tokens that a step gives a request, with the one that needs no draft.

@@ -130,7 +130,10 @@ func (m *splitBench) decodeCapacity() (stats.Capacity, error) {
 	p.Scheduler.PrefillFirst = false
 	p.Scheduler.NoPrefixCache = p.Scheduler.NoPrefixCache || m.Handoff.Protocol == serving.Push
 	elsewhere := m.Prefill.Profile.PromptMS(m.meanPrompt())/1000 + m.Handoff.Seconds(m.meanPrompt())
-	return m.measure(p, m.sample, m.service, elsewhere)
+	service := m.service
+	service.Features.Offload = serving.Offload{} // a prompt that is sent is never loaded
+	service.Features.Speculation.LeastCheck = m.decode.Step.PerPrefillTokenMS / 1000
+	return m.measure(p, m.sample, service, elsewhere)
 }
 
 // alone runs the requests one at a time, through one replica of each pool.

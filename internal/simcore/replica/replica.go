@@ -227,9 +227,12 @@ func (r *Replica) Arrive(request *request.Request) {
 	r.Submit(request, request.At)
 }
 
-// Drain runs the replica until it is idle.
+// Drain runs the replica until it is idle. It then keeps no clock, so the next request may come at any time.
 func (r *Replica) Drain() {
 	for r.load > 0 && !math.IsInf(r.next, 1) {
 		r.Advance()
+	}
+	if r.host != nil {
+		r.host.busyUntil = 0
 	}
 }

@@ -105,7 +105,8 @@ func (d *drafts) stepsUntil(run *decodeRun, at float64) (steps int, boundary flo
 // cost for a sequence can be lower only while that arithmetic hides behind reading the weights.
 func (c *stepCost) speculation(batch int, s serving.Speculation) float64 {
 	drafted := batch * s.Tokens
-	verify := max(c.decode(batch+drafted, 0)-c.decode(batch, 0), c.perPrefill*float64(drafted))
+	least := max(c.perPrefill, s.LeastCheck) * float64(drafted)
+	verify := max(c.decode(batch+drafted, 0)-c.decode(batch, 0), least)
 	return verify + float64(s.Tokens)*s.Draft
 }
 
