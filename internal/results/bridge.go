@@ -85,7 +85,7 @@ func (p *Plan) FullBridge() []Step {
 	b.changeTo(StepRetuned, "Other settings, to fit the quota", today.Separate)
 	b.change(StepPooling, "Sharing commitments", -today.Pooling)
 	b.change(StepFixed, "Paying fixed costs once", -today.SharedFixed)
-	b.change(StepQuota, "Sharing nodes under the quota", today.Quota)
+	b.change(StepQuota, p.quotaStep(), today.Quota)
 	b.total(StepToday, "A year at today's traffic")
 	b.changeTo(StepGrowth, f.growthStep(), f.OnTraces(finance.MonthsAYear)[0].Amortised)
 	b.total(StepOnTraces, "Twelve months on the traffic as given")
@@ -95,6 +95,14 @@ func (p *Plan) FullBridge() []Step {
 	b.changeTo(StepInAdvance, "Timing of payments in advance", year.Cash)
 	b.total(StepCash, "Cash")
 	return b.steps
+}
+
+// quotaStep does not let GPUs that are needed and cannot be had pass for a saving.
+func (p *Plan) quotaStep() string {
+	if !p.Cluster.Holds() {
+		return "GPUs that do not fit in the quota"
+	}
+	return "Running together under the quota"
 }
 
 func (f *Forecast) growthStep() string {

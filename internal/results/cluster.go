@@ -50,6 +50,11 @@ func (c *Cluster) Holds() bool { return c == nil || len(c.Sufferers()) == 0 }
 // Sufferers returns the workloads that miss their SLO for want of GPUs.
 func (c *Cluster) Sufferers() []*Tenant { return c.tenants(func(t *Tenant) bool { return t.Suffers }) }
 
+// MissAnyway returns the workloads that miss their SLO, though not for want of GPUs.
+func (c *Cluster) MissAnyway() []*Tenant {
+	return c.tenants(func(t *Tenant) bool { return !t.Suffers && !t.Meets() })
+}
+
 // Retuned returns the workloads that run something other than they would alone.
 func (c *Cluster) Retuned() []*Tenant { return c.tenants((*Tenant).Retuned) }
 

@@ -55,6 +55,8 @@ var judgedShares = map[diag.Code]float64{
 	diag.StartExceedsDeadline: grave,
 	diag.RolloutStuck:         grave,
 	diag.ProfileInaccurate:    grave,
+	diag.GPUUnused:            grave,
+	diag.PriceAboveOnDemand:   grave,
 
 	diag.ForecastMissesSLO: large,
 	diag.BuiltInPrice:      large,

@@ -192,6 +192,17 @@ func TestALaterMonthIsSetAgainstItsOwnTraffic(t *testing.T) {
 	testkit.Near(t, "the planned cost", r.Planned.Dollars(), 80, 0.05)
 }
 
+// Month 2 lies between the plan's levels, of 2 replicas in month 1 and 3 in month 3, and no fleet has a part of one.
+func TestObservedReplicasCostTheirHoursInAMonthThatThePlanInterpolated(t *testing.T) {
+	testkit.Long(t)
+	b := newBench(t, "forecast.monthly_growth=0.2", "forecast.months=7")
+	observed := b.write("replicas.csv", "timestamp,replicas\n2026-03-01T00:00:00Z,2\n2026-03-01T00:30:00Z,2\n")
+	r := testkit.Must(b.try(Request{Month: 2, Observed: []string{observed}}))
+	if r.Actual != 40_00 || r.Planned < 45_00 || !strings.Contains(fmt.Sprint(r.Warnings.Messages()), "interpolates") {
+		t.Errorf("4 GPU-hours at $10 cost %d cents, against a planned %d: %v", r.Actual, r.Planned, r.Warnings)
+	}
+}
+
 func TestSeveralWorkloadsShareTheQuota(t *testing.T) {
 	testkit.Long(t)
 	const one = `{name="%s",trace="planned.csv",input_tokens=10,output_tokens=10,burstiness=0.01,priority=%d}`

@@ -39,6 +39,10 @@ func (r *reviewer) split(runs replays) (err error) {
 			return err
 		}
 	}
+	r.warnOfGap(gap)
+	if r.request.Observed != nil { // hours that really ran cost what they cost
+		gap = 0
+	}
 	r.describe(runs, used)
 	v.Price = cost(current, used) - cost(planned, used)
 	r.Actual = cost(current, used) - gap
@@ -50,6 +54,21 @@ func (r *reviewer) split(runs replays) (err error) {
 	v.Unexplained = r.Difference() - v.Volume - v.Shape - v.Price
 	r.setRange()
 	return nil
+}
+
+// warnOfGap explains a replay of the plan that is far from the stored amount, though nothing has changed.
+func (r *reviewer) warnOfGap(gap finance.Cents) {
+	const least = 0.01
+	if math.Abs(r.Share(gap)) < least {
+		return
+	}
+	effect := "The difference counts as unexplained."
+	if r.request.Observed == nil && r.request.Bills == nil {
+		effect = "The actual cost is therefore an estimate: the planned one, plus the changes between replays."
+	}
+	r.Warnings.Warnf(diag.ActualAssumed, "On the planned traffic of month %d, a replay costs %s where the plan has %s. "+
+		"A plan interpolates between a few months and assumes that a quota is raised in time; a replay does neither. %s",
+		r.Month, r.Currency.Exact(r.Planned+gap), r.Currency.Exact(r.Planned), effect)
 }
 
 // plannedCost is the month's share of the stored amount. That was rounded to the cent, so a replay that agrees with it

@@ -20,7 +20,7 @@ func (d planWriter) firstPage() {
 		names = append(names, r.Workload.Name)
 	}
 	d.Text("It pays for the GPUs, the processors that run AI models, behind these services: %s. %s",
-		strings.Join(names, ", "), strings.Join(phrase.Cash(d.Plan), ""))
+		strings.Join(names, ", "), strings.Join(slices.Concat(d.included(), phrase.Cash(d.Plan)), " "))
 	d.Text("%s %s %s", phrase.Basis(d.Plan), phrase.Growth(d.Forecast.Growth), phrase.Certainty(d.Plan))
 	d.whatToSign()
 	quotas := slices.Concat(phrase.Quotas(d.Plan), phrase.QuotaIsRaised(d.Plan))
@@ -35,6 +35,22 @@ func (d planWriter) firstPage() {
 		d.Text("%s", line)
 	}
 	d.cautions()
+}
+
+// included names the parts of the budget that the purchases on the first page do not explain.
+func (d planWriter) included() []string {
+	money := d.Scenario.Currency.Amount
+	var parts []string
+	if paid := d.Forecast.Paid.FirstYear(); paid > 0 {
+		parts = append(parts, money(paid)+" for GPUs that are already signed for or owned")
+	}
+	if fixed := d.Forecast.Fixed(); fixed > 0 {
+		parts = append(parts, money(fixed)+" of fixed costs")
+	}
+	if parts == nil {
+		return nil
+	}
+	return []string{"It includes " + strings.Join(parts, ", and ") + "."}
 }
 
 func (t *Table) addTotal(cells ...string) { t.Rows = append(t.Rows, Row{Cells: cells, Strong: true}) }

@@ -11,8 +11,17 @@ import (
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
-// Budget says what the recommendations do not: what to budget, what to sign, and when the quota runs out.
+// Budget says what the recommendations do not. It opens with the [Decisions].
 func Budget(p *results.Plan) []string {
+	decisions := Decisions(p)
+	if decisions == nil || p.Forecast == nil {
+		return decisions
+	}
+	return slices.Concat(decisions, AlreadyPaid(p), Risks(p), Cash(p), AllToAPI(p))
+}
+
+// Decisions says what to budget, what to sign, and when the quota runs out.
+func Decisions(p *results.Plan) []string {
 	if len(p.Budget.Rows) == 0 || p.Forecast != nil && !p.BudgetAdds() {
 		return nil
 	}
@@ -29,13 +38,16 @@ func Budget(p *results.Plan) []string {
 		headline += " " + Growth(p.Forecast.Growth)
 		quotas = Quotas(p)
 	}
-	return slices.Concat([]string{headline}, Purchases(p), quotas, AlreadyPaid(p), Risks(p), Cash(p), AllToAPI(p))
+	return slices.Concat([]string{headline}, Purchases(p), quotas)
 }
 
 // Headline is the one amount to budget, and how sure that is. The plan must have a forecast.
 func Headline(p *results.Plan) string {
 	year, money := p.Forecast.Budget(), p.Scenario.Currency.Amount
 	text := fmt.Sprintf("Budget %s for %s.", money(year.Amortised), budgetPeriod(p))
+	if !p.Cluster.Holds() {
+		text += " That is TOO LOW, since it leaves out the GPUs that do not fit in the quota."
+	}
 	if r := year.Range; r.P10.Whole() != r.P90.Whole() {
 		text += fmt.Sprintf(" The cost is as likely to be lower as higher, and has 8 chances in 10 of being between "+
 			"%s and %s.", money(r.P10), money(r.P90))

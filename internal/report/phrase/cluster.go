@@ -35,6 +35,10 @@ func clusterVerdict(c *results.Cluster) string {
 	if c.WouldSuffer != nil {
 		verdict += ", but only after retuning: otherwise the SLO is missed for " + strings.Join(c.WouldSuffer, ", ")
 	}
+	if missing := c.MissAnyway(); len(missing) > 0 {
+		verdict += ". The SLO is still missed for " + strings.Join(results.TenantNames(missing), ", ") +
+			", for other reasons"
+	}
 	peak := eachLimitedGPU(c, func(g results.ClusterGPU) int { return g.Peak })
 	return fmt.Sprintf("%s. The peak is %s, and the smallest quota for these settings is %s.", verdict, peak, smallest)
 }

@@ -19,12 +19,24 @@ func Purchases(p *results.Plan) []string {
 	if len(f.Purchases) == 0 {
 		return NothingToSign(p)
 	}
-	var stages []string
-	for _, c := range f.Purchases {
-		stages = append(stages, fmt.Sprintf("%s in %s, for %s at %s an hour",
-			GPUs(c.GPUs, c.GPU), Month(p, c.FirstMonth), units.Plural(c.Months, "month"), u.Rate(c.Price)))
+	var offers []string
+	for rest := slices.Clone(f.Purchases); len(rest) > 0; {
+		first := rest[0]
+		sameOffer := func(c finance.Contract) bool {
+			return c.GPU == first.GPU && c.Months == first.Months && c.Price == first.Price
+		}
+		stages, each := GPUs(first.GPUs, first.GPU)+" in "+Month(p, first.FirstMonth), ""
+		for _, c := range rest[1:] {
+			if sameOffer(c) {
+				stages += fmt.Sprintf(", %s in %s", units.Count(c.GPUs), Month(p, c.FirstMonth))
+				each = "each "
+			}
+		}
+		offers = append(offers, fmt.Sprintf("%s, %sfor %s at %s an hour",
+			stages, each, units.Plural(first.Months, "month"), u.Rate(first.Price)))
+		rest = slices.DeleteFunc(rest, sameOffer)
 	}
-	text := "Commit to " + strings.Join(stages, "; ") + "."
+	text := "Commit to " + strings.Join(offers, "; ") + "."
 	if owed := f.Contracts().OwedAfter(f.Horizon()); owed > 0 {
 		text += fmt.Sprintf(" After %s, %s is still owed.", Month(p, f.Horizon()), u.Amount(owed))
 	}
@@ -123,5 +135,9 @@ func QuotaIsRaised(p *results.Plan) []string {
 	if p.Forecast.Growth.High <= 0 || !slices.ContainsFunc(p.Forecast.Quotas, short) {
 		return nil
 	}
-	return []string{"The budget assumes that the quota is raised in time, and includes the further GPUs."}
+	if !p.Cluster.Holds() {
+		return []string{"The budget includes the further GPUs for growth, but not those that are lacking today."}
+	}
+	return []string{"The budget assumes that the quota is raised in time, and includes the further GPUs. " +
+		"A week that is busier than the traffic given would reach the quota sooner."}
 }

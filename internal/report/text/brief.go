@@ -12,7 +12,8 @@ import (
 
 const (
 	briefLines = 40
-	// mostHeadlines is the most workloads that each get a headline. More than that share one table.
+	// mostHeadlines is the most workloads that each get a headline. More share one table,
+	// as do fewer whose headlines do not all fit.
 	mostHeadlines = 5
 )
 
@@ -30,13 +31,22 @@ type brief struct {
 	cluster  []string
 	warnings []results.Warning
 	note     string // on what version 2 would change
+	inTable  bool   // the workloads get a line each, and no headline
 	show     extent
 }
 
 // Brief is the answer for a person in a hurry, in at most 40 lines.
-// It takes the parts in order of their importance, each for as long as the whole still fits.
 func Brief(p *results.Plan) string {
-	b := &brief{Plan: p, budget: phrase.Budget(p), show: extent{workloads: 1}}
+	b := fitBrief(p, len(p.Workloads) > mostHeadlines)
+	if !b.inTable && b.show.workloads < len(p.Workloads) {
+		b = fitBrief(p, true)
+	}
+	return b.String()
+}
+
+// fitBrief takes the parts in order of their importance, each for as long as the whole still fits.
+func fitBrief(p *results.Plan, inTable bool) *brief {
+	b := &brief{Plan: p, budget: phrase.Budget(p), inTable: inTable, show: extent{workloads: 1}}
 	b.cluster = phrase.Cluster(p.Cluster)
 	for _, w := range p.MainWarnings() {
 		if w.Code == diag.OldVersion {
@@ -50,6 +60,9 @@ func Brief(p *results.Plan) string {
 	b.grow(&show.cluster, min(1, len(b.cluster)))
 	b.grow(&show.budget, min(1, len(b.budget)))
 	b.grow(&show.warnings, min(2, len(b.warnings)))
+	if len(p.Workloads) > 1 { // whose reader came for the budget
+		b.grow(&show.budget, len(phrase.Decisions(p)))
+	}
 	b.grow(&show.workloads, len(p.Workloads))
 	b.grow(&show.cluster, len(b.cluster))
 	b.grow(&show.facts, mostFacts)
@@ -66,7 +79,7 @@ func Brief(p *results.Plan) string {
 	b.grow(&show.rows, mostRows)
 	b.grow(&show.breakevens, mostBreakevens)
 	b.grow(&show.assumptions, 5)
-	return b.String()
+	return b
 }
 
 // grow raises a count towards most, while the brief fits.
@@ -82,7 +95,7 @@ func (b *brief) grow(count *int, most int) {
 
 func (b *brief) String() string {
 	var out page
-	if len(b.Workloads) > mostHeadlines {
+	if b.inTable {
 		b.overview(&out)
 	} else {
 		for _, w := range b.Workloads[:b.show.workloads] {
@@ -151,7 +164,7 @@ func (b *brief) workload(out *page, w *results.Workload) {
 
 // shownRows is the best rows, and the baseline.
 func (b *brief) shownRows(w *results.Workload) (rows []*results.Row) {
-	if b.show.rows == 0 || len(b.Workloads) > mostHeadlines {
+	if b.show.rows == 0 || b.inTable {
 		return nil
 	}
 	for i, r := range w.Rows {
@@ -221,7 +234,7 @@ func (b *brief) whatAllAdds() string {
 	for i, w := range b.Workloads {
 		rows += len(w.Rows)
 		breakevens += len(w.Breakevens)
-		if i < b.show.workloads && len(b.Workloads) <= mostHeadlines {
+		if i < b.show.workloads && !b.inTable {
 			rows -= len(b.shownRows(w))
 			breakevens -= min(b.show.breakevens, len(w.Breakevens))
 		}

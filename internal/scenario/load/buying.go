@@ -141,10 +141,16 @@ func (r *reader) checkGPU(t *tomlfile.Table, gpu, priceKey, ifUnused string) {
 		if !used {
 			r.Warnings.AddOnce(t.Position("gpu").Warningf(diag.GPUUnused, "No engine runs on the %s; %s %s",
 				strings.ToUpper(gpu), sentence(diag.Suggest(gpu, slices.Sorted(maps.Keys(prices)))), ifUnused))
-		} else if priceKey != "" && t.Float(priceKey, 0, tomlfile.Between(0, 1e8)) > p.OnDemand {
+			return
+		}
+		if priceKey == "" {
+			return
+		}
+		if price := t.Float(priceKey, 0, tomlfile.Between(0, 1e8)); price > p.OnDemand {
 			r.Warnings.AddOnce(t.Position(priceKey).Warningf(diag.PriceAboveOnDemand,
-				"This price is above the %s an hour that one %s costs on demand. It must be for one GPU and one hour, "+
-					"even where other prices are for a node.", r.Currency.Rate(p.OnDemand), strings.ToUpper(gpu)))
+				"The committed price of %s is above the %s an hour that one %s costs on demand. It must be for one "+
+					"GPU and one hour, even where other prices are for a node.",
+				r.Currency.Rate(price), r.Currency.Rate(p.OnDemand), strings.ToUpper(gpu)))
 		}
 	})
 }
