@@ -17,7 +17,7 @@ import (
 func TestInABrowser(t *testing.T) {
 	const hostile = `<img src=x id=slip>&amp;`
 	s := newSite(t, strings.Replace(small, `"vllm"`, `"`+hostile+`"`, 1))
-	b := openTab(t, startChromium(t), s.url)
+	b := openTab(startChromium(t), t, s.url)
 	b.shows("done", ".now", "$105,120")
 	b.shows("done", "#stage", "Exact result")
 	b.shows("done", ".choice", hostile+" with fixed")

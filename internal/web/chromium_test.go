@@ -37,7 +37,7 @@ func TestThePageInChromium(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := newSite(t, c.scenario)
-			b := openTab(t, chromium, s.url)
+			b := openTab(chromium, t, s.url)
 			b.shows("done", ".now", "$")
 			c.steps(s, b)
 		})
@@ -100,7 +100,7 @@ func workSurvives(s site, b tab) {
 		b.t.Errorf("coming back took %d runs, although the server had the result", again)
 	}
 	b.watch()
-	allIsThere(openTab(b.t, b.ctx, address))
+	allIsThere(openTab(b.ctx, b.t, address))
 }
 
 func anAddressIsOnlyText(s site, b tab) {

@@ -143,7 +143,8 @@ func TestAnEmptyFieldMeansWhatItShows(t *testing.T) {
 	} {
 		s := newSite(t, c.scenario)
 		_, field, _ := strings.Cut(s.get("/"), `name="`+c.name+`"`)
-		holds(t, field[:strings.Index(field, ">")], `placeholder="`+c.grey+`"`)
+		field, _, _ = strings.Cut(field, ">")
+		holds(t, field, `placeholder="`+c.grey+`"`)
 		d := testkit.Must(s.draft(testkit.Must(url.ParseQuery(formOf(append(c.changes, c.name+"=")...)))))
 		got, want := c.check(testkit.Must(testkit.Must(s.document(t.Context(), d)).Load()))
 		testkit.Near(t, c.name, got, want, 1e-9)

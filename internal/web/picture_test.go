@@ -43,7 +43,7 @@ func picture(t *testing.T) []byte {
 		server.Close()
 		_ = s.Close()
 	})
-	b := openTab(t, startChromium(t), server.URL+"/?engine1=off")
+	b := openTab(startChromium(t), t, server.URL+"/?engine1=off")
 	b.do(chromedp.EmulateViewport(1366, 776))
 	b.choose("today.file", "hpa.yaml", string(testkit.Must(os.ReadFile(filepath.Join(sample, "hpa.yaml")))))
 	b.shows("done", ".card.today", "Settings")

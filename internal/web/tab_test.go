@@ -26,14 +26,16 @@ type tab struct {
 	ctx context.Context
 }
 
-// startChromium returns a browser for openTab. It can reach only loopback addresses.
+// startChromium returns a browser for openTab. It can reach only loopback addresses. It has no
+// animations, which are costly to draw without a GPU.
 func startChromium(t *testing.T) context.Context {
 	path, _ := exec.LookPath("chromium")
 	if path = cmp.Or(os.Getenv("SURGEPLAN_CHROMIUM"), path); path == "" {
 		t.Skip("needs chromium on the path, or SURGEPLAN_CHROMIUM")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(2*time.Minute),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("process-per-site", true),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stop := context.WithTimeout(context.WithoutCancel(t.Context()), 8*time.Minute)
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
@@ -45,7 +47,7 @@ func startChromium(t *testing.T) context.Context {
 }
 
 // openTab opens a page at a laptop's size. The test fails if a script on it fails, or if it fetches from elsewhere.
-func openTab(t *testing.T, chromium context.Context, url string) tab {
+func openTab(chromium context.Context, t *testing.T, url string) tab {
 	ctx, stop := chromedp.NewContext(chromium)
 	t.Cleanup(stop)
 	b := tab{t, ctx}
@@ -120,11 +122,11 @@ func (b tab) downloads() func(name string) string {
 	}))
 	return func(name string) string {
 		b.t.Helper()
-		for range 4800 {
+		for range 2400 {
 			if data, err := os.ReadFile(filepath.Join(folder, name)); err == nil && len(data) > 0 {
 				return string(data)
 			}
-			time.Sleep(50 * time.Millisecond)
+			time.Sleep(100 * time.Millisecond)
 		}
 		b.t.Fatalf("%s was not saved: %s", name, b.value("document.getElementById('notice').innerText"))
 		return ""
@@ -141,7 +143,7 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 // is waits for an expression to be true.
 func (b tab) is(expression string) {
 	b.t.Helper()
-	for range 4800 {
+	for range 2400 {
 		ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
 		if err != nil {
 			b.t.Fatalf("%s: %v", expression, err)
@@ -149,7 +151,7 @@ func (b tab) is(expression string) {
 		if ok {
 			return
 		}
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(100 * time.Millisecond)
 	}
 	b.t.Fatalf("%s is never true of:\n%s", expression, testkit.Must(chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))))
 }
@@ -185,11 +187,11 @@ func (b tab) fill(name, text string) {
 // waitFor waits until the tab has an address. Until then, the page that it would be asked on may be going away.
 func (b tab) waitFor(address string) {
 	b.t.Helper()
-	for range 4800 {
+	for range 2400 {
 		if at, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.body && location.href`)); err == nil && at == address {
 			return
 		}
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(100 * time.Millisecond)
 	}
 	b.t.Fatalf("the tab never reaches %s", address)
 }
