@@ -94,5 +94,8 @@ func (r *Row) AsMissingClass() *Row {
 
 func (r *Row) explainClass(heavier *Row) string {
 	own := r.AsMissingClass()
+	if !slices.ContainsFunc(r.Run.Classes, func(c stats.ClassResult) bool { return !c.Meets() }) {
+		return own.explain(heavier) // the pool falls behind, which is no one class's doing
+	}
 	return "for the class " + own.Workload.Name + ", " + own.explain(heavier)
 }

@@ -144,7 +144,8 @@ func Latencies(w *results.Workload) (all []Chart) {
 	}
 	for i, class := range w.Classes {
 		spread := func(run *stats.Result) stats.Spread { return run.Classes[i].Run.Spread }
-		all = append(all, latency(w, w.Name+", class "+class.Name, fmt.Sprint("latency-class-", i+1), class.SLO, spread))
+		kind := fmt.Sprint("latency-class-", i+1)
+		all = append(all, latency(w, w.Name+", class "+class.Name, kind, class.SLO, spread))
 	}
 	return all
 }
@@ -165,7 +166,9 @@ func latency(w *results.Workload, subject, kind string, slo stats.SLO, spread fu
 }
 
 // latencyPanel multiplies seconds by unit.
-func latencyPanel(w *results.Workload, label string, unit, limit float64, of func(*stats.Result) []float64) plots.Panel {
+func latencyPanel(
+	w *results.Workload, label string, unit, limit float64, of func(*stats.Result) []float64,
+) plots.Panel {
 	p := plots.Panel{XLabel: "Percentile", YLabel: label, LogY: true}
 	for _, share := range []float64{0, 0.9, 0.99, 0.999} {
 		p.XTicks = append(p.XTicks, plots.Tick{At: nines(share), Label: units.Plain(units.Round(100*share, 6))})

@@ -39,7 +39,8 @@ func classes(r *results.Row) string {
 		own.add(true, "needs %s", units.Percent(c.SLO.Attainment))
 		own.add(c.Run.TTFT.Count > 0, "p99 TTFT %s", units.Duration(c.Run.TTFT.P99))
 		own.add(n.Rejected > 0, "%s turned away", units.Count(n.Rejected))
-		all = append(all, fmt.Sprintf("%s %s in SLO (%s)", c.Name, units.Attained(n.Attainment()), strings.Join(own, ", ")))
+		all = append(all, fmt.Sprintf("%s %s in SLO (%s)",
+			c.Name, units.Attained(n.Attainment()), strings.Join(own, ", ")))
 	}
 	if all == nil {
 		return ""
@@ -65,7 +66,8 @@ func adapters(r *results.Row) string {
 	if use == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s stalled the replicas for %s of their time, and %s of requests were skipped for want of a slot.",
+	return fmt.Sprintf("%s stalled the replicas for %s of their time, "+
+		"and %s of requests were skipped for want of a slot.",
 		units.Plural(use.Loads, "load"), units.Share(float64(use.StallShare)), units.Share(float64(use.SkippedShare)))
 }
 

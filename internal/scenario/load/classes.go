@@ -65,7 +65,8 @@ func (r *reader) readSchedulingPolicy(t *tomlfile.Table, e *scenario.Engine) {
 		ranked := func(w *scenario.Workload) bool { return w.ServedBy(e.Name) && w.HasPriorities() }
 		if !t.Has(key) && slices.ContainsFunc(r.Workloads, ranked) {
 			r.assume("engine."+key, "priority",
-				"The engine is taken to serve higher priorities first. vLLM does so only with --scheduling-policy priority.")
+				"The engine is taken to serve higher priorities first. "+
+					"vLLM does so only with --scheduling-policy priority.")
 		}
 	})
 }
@@ -91,7 +92,8 @@ func (r *reader) readFlowControl(t *tomlfile.Table, f *simcore.FlowControl) {
 		}
 	}
 	if f.Mode == simcore.Hold && !t.Has("max_requests") && f.MaxRequests == simcore.DefaultFlowControl().MaxRequests {
-		r.assume("fleet.flow_control.max_requests", "5000", "This is llm-d's default. Queued batch work soon passes it.")
+		r.assume("fleet.flow_control.max_requests", "5000",
+			"This is llm-d's default. Queued batch work soon passes it.")
 	}
 	r.checks = append(r.checks, func() { r.checkFlowControl(t, *f) })
 }
@@ -105,7 +107,8 @@ func (r *reader) checkFlowControl(t *tomlfile.Table, f simcore.FlowControl) {
 			if f.Mode == simcore.Hold && c.Defers() && f.TTL > 0 && f.TTL < c.Timeout {
 				r.Warnings.AddOnce(t.Position("ttl").Warningf(diag.HeldTooBriefly,
 					"The class %s may wait for %s, but the gateway rejects what it has held for %s, so the fleet must "+
-						"be larger. Raise fleet.flow_control.ttl.", c.Name, units.Duration(c.Timeout), units.Duration(f.TTL)))
+						"be larger. Raise fleet.flow_control.ttl.",
+					c.Name, units.Duration(c.Timeout), units.Duration(f.TTL)))
 			}
 		}
 	}

@@ -24,7 +24,8 @@ func (b *bench) classesAlone() (all []stats.Capacity) {
 	for i, class := range b.classes() {
 		own := *b
 		own.goals, own.classed = []stats.Class{class}, false
-		own.sample = slices.DeleteFunc(slices.Clone(b.sample), func(r request.Request) bool { return int(r.Class) != i })
+		ofOther := func(r request.Request) bool { return int(r.Class) != i }
+		own.sample = slices.DeleteFunc(slices.Clone(b.sample), ofOther)
 		all = append(all, own.alone())
 	}
 	return all

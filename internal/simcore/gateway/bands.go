@@ -45,7 +45,8 @@ func newBands(c *simcore.Config) (b bands) {
 		flow = simcore.FlowControl{}
 	}
 	for _, class := range classes {
-		l := &line{band: b.of(class.Priority), timeout: class.Timeout, patience: class.Timeout, expiry: replica.TimedOut}
+		l := &line{band: b.of(class.Priority), timeout: class.Timeout}
+		l.patience, l.expiry = l.timeout, replica.TimedOut
 		if flow.TTL > 0 && flow.TTL < l.timeout {
 			l.patience, l.expiry = flow.TTL, replica.Rejected
 		}
