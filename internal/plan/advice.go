@@ -47,6 +47,12 @@ func tryRemedies(ctx context.Context, row *results.Row, c evaluate.Case) ([]resu
 			met = append(met, i)
 		}
 	}
+	if floors := floorRemedies(row, c); met == nil && len(floors) == 2 && a.tries > 1 {
+		remedy, err := a.raiseBoth(ctx, floors[0], floors[1])
+		if err != nil || remedy.MeetsSLO {
+			return append(tried, remedy), err
+		}
+	}
 	if met == nil && len(tried) > 1 {
 		remedy, err := a.try(ctx, together(ladders[:len(tried)]))
 		if !remedy.MeetsSLO {
@@ -55,20 +61,44 @@ func tryRemedies(ctx context.Context, row *results.Row, c evaluate.Case) ([]resu
 		return append(tried, remedy), err
 	}
 	for _, i := range met {
-		if err := a.soften(ctx, ladders[i], &tried[i]); err != nil {
+		if _, err := a.soften(ctx, ladders[i], &tried[i]); err != nil {
 			return nil, err
 		}
 	}
 	return tried, nil
 }
 
+// raiseBoth is for two pools that are both too small, so that neither ladder helps alone.
+func (a *adviser) raiseBoth(ctx context.Context, prefill, decode ladder) (results.Remedy, error) {
+	best, err := a.try(ctx, together([]ladder{prefill, decode}))
+	if err != nil || !best.MeetsSLO {
+		return best, err
+	}
+	var l ladder
+	for _, step := range prefill {
+		l = append(l, together([]ladder{{step}, decode}))
+	}
+	mildest, err := a.soften(ctx, l, &best)
+	if err != nil {
+		return best, err
+	}
+	l = nil
+	for _, step := range decode {
+		l = append(l, together([]ladder{{prefill[mildest]}, {step}}))
+	}
+	_, err = a.soften(ctx, l, &best)
+	return best, err
+}
+
 // soften bisects a ladder whose strongest step meets the SLO, for as long as there are tries left.
-func (a *adviser) soften(ctx context.Context, l ladder, best *results.Remedy) error {
-	for low, high := -1, len(l)-1; low+1 < high && a.tries > 0; {
+// It returns the mildest step that was seen to.
+func (a *adviser) soften(ctx context.Context, l ladder, best *results.Remedy) (int, error) {
+	low, high := -1, len(l)-1
+	for low+1 < high && a.tries > 0 {
 		middle := (low + high + 1) / 2
 		remedy, err := a.try(ctx, l[middle])
 		if err != nil {
-			return err
+			return high, err
 		}
 		if remedy.MeetsSLO {
 			high, *best = middle, remedy
@@ -76,7 +106,7 @@ func (a *adviser) soften(ctx context.Context, l ladder, best *results.Remedy) er
 			low = middle
 		}
 	}
-	return nil
+	return high, nil
 }
 
 func (a *adviser) try(ctx context.Context, ch change) (results.Remedy, error) {

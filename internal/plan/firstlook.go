@@ -11,7 +11,7 @@ import (
 // futures. Where there is something to tune, it also narrows the search, takes the fluid model's word, and leaves out
 // the references, the remedies and the quota. A first look that is not Quick is the whole plan at a confidence of zero.
 func FirstLook(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
-	o.Quick = true
+	o.Quick, o.unasked = true, !o.Quick
 	changes := []scenario.Change{scenario.WithConfidence(0)}
 	isTuned := func(s *scenario.Strategy) bool { return s.Tunes() && !s.Traits().Reference }
 	if slices.ContainsFunc(s.Strategies, isTuned) {

@@ -36,6 +36,7 @@ type Options struct {
 	Traffic *evaluate.Traffic
 
 	rough    bool            // no replay is to check the estimates of futures
+	unasked  bool            // Quick is not the user's choice
 	glance   bool            // as in robust.Group
 	capacity *stats.Capacity // of the one engine, if it need not be measured again
 }
@@ -54,7 +55,7 @@ func Run(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Plan: &results.Plan{Scenario: s}, candidates: map[*results.Row]*robust.Candidate{}}
-	p.advises = o.Advise
+	p.advises, p.AskedQuick = o.Advise, o.Quick && !o.unasked
 	var rows []*results.Row
 	for _, w := range s.Workloads {
 		count := len(s.EnginesFor(w))

@@ -18,6 +18,8 @@ type Plan struct {
 	Forecast  *Forecast // nil until SetForecast
 	Warnings  diag.List // the most money at stake first; see Warn
 	Quick     bool      // it is an estimate
+	// AskedQuick is set if the user asked for an estimate, whether or not one could be made.
+	AskedQuick bool
 
 	stakes map[string]Stake // by message
 }

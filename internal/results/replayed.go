@@ -11,7 +11,7 @@ import (
 func (p *Plan) replayWarnings() (all diag.List) {
 	var features []string
 	for _, r := range p.rows() {
-		if !r.Strategy.Tunes() && p.Scenario.Confidence == 0 {
+		if !r.Strategy.Tunes() && p.Scenario.Confidence == 0 && !p.AskedQuick {
 			continue // it takes one replay in any case
 		}
 		for _, name := range r.Engine.Unmodelled(r.Workload.Workload) {

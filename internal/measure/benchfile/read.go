@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
@@ -80,9 +81,18 @@ func (s *reader) read(paths []string) error {
 	}
 	if len(s.Points)+len(s.Logs) == 0 {
 		return diag.At(paths[0], 1).Errorf(diag.NoMeasurements, "there are no usable measurements; %s",
-			strings.Join(append(s.warnings.Messages(), "add a row for each run"), " "))
+			strings.Join(append(firstFew(s.warnings.Messages()), "add a row for each run"), " "))
 	}
 	return nil
+}
+
+// firstFew keeps an error short where a file has many rows that are left out.
+func firstFew(messages []string) []string {
+	const most = 3
+	if len(messages) <= most {
+		return messages
+	}
+	return append(messages[:most:most], "There are "+strconv.Itoa(len(messages)-most)+" more such notes.")
 }
 
 func (s *reader) readPath(path string) (rows []Row, err error) {
