@@ -74,11 +74,17 @@ func (p *Plan) share(ctx context.Context, o Options) (err error) {
 }
 
 func (s *sharing) optionOf(r *results.Row) *quota.Option {
-	o := &quota.Option{Case: s.candidates[r].Case, Cost: r.Expected(), Doubtful: !r.Confident()}
-	if !r.Estimated && o.Traffic.Fills(evaluate.SharedClock(s.Scenario.Workloads)) {
+	o := s.option(r, s.candidates[r].Case)
+	s.rows[o] = r
+	return o
+}
+
+// option is a row as one of the cluster's options. Its own run saves a replay if that was on the same clock.
+func (p *Plan) option(r *results.Row, c evaluate.Case) *quota.Option {
+	o := &quota.Option{Case: c, Cost: r.Expected(), Doubtful: !r.Confident()}
+	if !r.Estimated && o.Traffic.Fills(evaluate.SharedClock(p.Scenario.Workloads)) {
 		o.Alone = r.Run
 	}
-	s.rows[o] = r
 	return o
 }
 

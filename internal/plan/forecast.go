@@ -4,9 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/surgeplan/surgeplan/internal/evaluate"
 	"github.com/surgeplan/surgeplan/internal/finance"
+	"github.com/surgeplan/surgeplan/internal/quota"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
+	"github.com/surgeplan/surgeplan/internal/workers"
 )
 
 // growthLevels is how many volumes a forecast simulates at the middle growth, today's included.
@@ -34,17 +38,78 @@ func (p *Plan) forecast(ctx context.Context, o Options) error {
 		return nil
 	}
 	scales := levelsOf(p.Scenario)
+	packs := len(scales) > 1 && p.SharesNodes()
 	rows := make([]*results.Row, len(scales)*len(today))
-	err := inParallel(ctx, o.Jobs, len(rows), func(ctx context.Context, i int) (err error) {
+	cases := make([]evaluate.Case, len(rows))
+	err := inParallel(ctx, o.Jobs, len(rows), func(ctx context.Context, i int) error {
 		i = len(rows) - 1 - i // the heaviest first
-		rows[i], err = p.retune(ctx, today[i%len(today)], scales[i/len(today)], Options{Jobs: 1, Quick: o.Quick})
-		return err
+		r, scale := today[i%len(today)], scales[i/len(today)]
+		if scale == 1 {
+			rows[i] = r
+			return nil
+		}
+		grown, err := p.Scenario.With(only(r), scenario.ScaleTraffic(scale))
+		if err != nil {
+			return err
+		}
+		own, err := Run(ctx, grown, Options{Jobs: 1, Quick: o.Quick})
+		if err != nil {
+			return err
+		}
+		rows[i] = own.Workloads[0].Rows[0]
+		if packs {
+			cases[i] = own.candidates[rows[i]].Case
+		}
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	p.SetForecast(scales, slices.Collect(slices.Chunk(rows, len(today))))
+	levels := slices.Collect(slices.Chunk(rows, len(today)))
+	var packed [][]*stats.Result
+	if packs {
+		copy(cases, p.runningCases())
+		if packed, err = p.packLevels(ctx, levels, slices.Collect(slices.Chunk(cases, len(today)))); err != nil {
+			return err
+		}
+	}
+	p.SetForecast(scales, levels, packed)
 	return nil
+}
+
+// runningCases returns what each of the budget's workloads runs under the quota.
+func (p *Plan) runningCases() (cases []evaluate.Case) {
+	for _, t := range p.Cluster.Tenants {
+		if t.Workload.Recommended() != nil {
+			cases = append(cases, p.candidates[t.Row].Case)
+		}
+	}
+	return cases
+}
+
+// packLevels replays each level's rows on one pool of nodes with no limit. What sharing nodes saves today is no
+// guide to a later month: two fleets that each fill a quarter of a node need a second long before either does alone.
+func (p *Plan) packLevels(
+	ctx context.Context, levels [][]*results.Row, cases [][]evaluate.Case,
+) ([][]*stats.Result, error) {
+	clock := evaluate.SharedClock(p.Scenario.Workloads)
+	runs := make([][]*stats.Result, len(levels))
+	err := workers.Each(ctx, len(levels), func(ctx context.Context, level int) error {
+		var choice quota.Choice
+		for i, c := range cases[level] {
+			choice = append(choice, p.option(levels[level][i], c))
+		}
+		cluster, err := quota.New(ctx, clock, choice)
+		if err != nil {
+			return err
+		}
+		outcome, err := cluster.Run(ctx, choice, nil)
+		if err == nil {
+			runs[level] = outcome.Runs
+		}
+		return err
+	})
+	return runs, err
 }
 
 // retune plans a row's engine and strategy for a multiple of its traffic.

@@ -57,7 +57,7 @@ func TestABudgetSaysThatItLacksWhatDoesNotFitInTheQuota(t *testing.T) {
 	p := budgetOf(t, 2, "cluster.h100.gpus=1", "forecast={ monthly_growth = 0.01, months = 1 }")
 	const headline = "Budget $8,760 for the next 12 months. That is TOO LOW"
 	holds(t, "the plan", text.Plan(p), headline, "GPUs that do not fit in the quota -$8,760.00")
-	holds(t, "the first page", firstPage(p), headline, "but not those that are lacking today")
+	holds(t, "the first page", firstPage(p), headline, "but not all that are lacking today")
 }
 
 func TestAQuotaThatHoldsDoesNotHideAMissedSLO(t *testing.T) {

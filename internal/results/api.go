@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 )
@@ -109,6 +110,11 @@ func (p *Plan) moveOf(workloads ...*Workload) Move {
 func (p *Plan) CompareAPI(w *Workload, price scenario.APIPrice, cachedShare float64) {
 	w.API = &APIComparison{Price: price, CachedShare: cachedShare}
 	w.API.Annual, w.API.All = w.APICost(1), p.moveOf(w)
+	if w.API.All.Change < 0 && p.SharesNodes() {
+		p.WarnOfAmount(diag.Warningf(diag.MoveSharesNodes, "Moving %s to the API is taken to save its share of the nodes "+
+			"that the workloads have in common, but a node is freed only if all of it is. "+
+			"Plan without %[1]s before you count on that.", w.Name), Stake{Annual: -w.API.All.Change, Computed: true})
+	}
 }
 
 // CompareAllWithAPI moves all the workloads that have a comparison, which can pay where no single move does.
@@ -126,8 +132,9 @@ func (p *Plan) SetPeaks(w *Workload, rows []*Row, replicas, maxPerReplica int) {
 	hosted := f.demandOf(w).OnTraces()
 	peaks := hosted
 	peaks.Levels = make([]finance.Uses, len(rows))
+	own := slices.IndexFunc(f.Levels[0].Rows, func(r *Row) bool { return r.Workload.Name == w.Name })
 	for i, l := range f.Levels {
-		peaks.Levels[slices.Index(f.Model.Levels, l.Traffic)] = rows[i].uses(l.Traffic, p.budgeted(w))
+		peaks.Levels[slices.Index(f.Model.Levels, l.Traffic)] = rows[i].uses(l.Traffic, l.guide(own, f.Levels[0]))
 	}
 	change := f.budgetWith(peaks) - f.budgetWith(hosted)
 	w.API.Peaks = &PeakMove{

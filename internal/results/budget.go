@@ -3,9 +3,11 @@ package results
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 )
 
 // Budget is the year of all the recommendations together.
@@ -51,9 +53,35 @@ func (p *Plan) budgeted(w *Workload) *Row {
 		return w.Recommended()
 	}
 	tenant := p.Cluster.Tenants[slices.Index(p.Workloads, w)]
-	running := *tenant.Row
-	running.together = tenant.Run
+	return tenant.Row.beside(tenant.Run)
+}
+
+// beside returns a copy of the row that has a run beside the other workloads, or with nil has none.
+func (r *Row) beside(run *stats.Result) *Row {
+	running := *r
+	running.together = run
 	return &running
+}
+
+// SharesNodes reports whether replicas of two of the budget's workloads can be packed onto one node.
+func (p *Plan) SharesNodes() bool {
+	if p.Cluster == nil {
+		return false
+	}
+	firstOn := map[string]*Row{} // by type of GPU
+	for _, r := range p.Budget.Rows {
+		for _, pool := range r.EachPool() {
+			gpu := strings.ToLower(pool.Engine.Profile.GPU)
+			if pool.Run.Nodes.GPUs <= pool.Engine.Profile.GPUs {
+				continue
+			}
+			if first := cmp.Or(firstOn[gpu], r); first != r {
+				return true
+			}
+			firstOn[gpu] = r
+		}
+	}
+	return false
 }
 
 // Rebudget works out the budget at today's traffic, from the rows that run.

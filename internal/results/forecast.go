@@ -6,6 +6,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
@@ -20,10 +21,24 @@ type Forecast struct {
 }
 
 // SetForecast takes the recommendations as tuned for each of some multiples of today's traffic, of which 1 is first.
-func (p *Plan) SetForecast(scales []float64, rows [][]*Row) {
+// packed has their runs on shared nodes with no quota, and is nil if they share none.
+func (p *Plan) SetForecast(scales []float64, rows [][]*Row, packed [][]*stats.Result) {
 	f := &Forecast{}
+	var unlimited []Level
 	for i, scale := range scales {
-		f.Levels = append(f.Levels, newLevel(p.Scenario, scale, rows[i]))
+		free := make([]*Row, len(rows[i]))
+		for w, r := range rows[i] {
+			free[w] = r.beside(nil)
+			if packed != nil {
+				free[w].together = packed[i][w]
+			}
+		}
+		unlimited = append(unlimited, newLevel(p.Scenario, scale, free))
+		if i == 0 { // only today's traffic is held to the quota
+			f.Levels = append(f.Levels, newLevel(p.Scenario, scale, rows[i]))
+		} else {
+			f.Levels = append(f.Levels, unlimited[i])
+		}
 		if missed := slices.IndexFunc(rows[i], func(r *Row) bool { return !r.MeetsSLO }); missed >= 0 {
 			r := rows[i][missed]
 			p.Warn(diag.Warningf(diag.ForecastMissesSLO,
@@ -41,7 +56,7 @@ func (p *Plan) SetForecast(scales []float64, rows [][]*Row) {
 		}
 	}
 	p.Forecast = f
-	f.Quotas = p.quotaOutlooks()
+	f.Quotas = p.quotaOutlooks(unlimited)
 	p.warnOfTerms()
 }
 

@@ -54,23 +54,12 @@ func (f *Forecast) quotaOutlook(unlimited *finance.Model, market finance.Market,
 	return q
 }
 
-// unlimited is the model of the traces as if there were no quota.
-func (p *Plan) unlimited() *finance.Model {
-	levels := slices.Clone(p.Forecast.Levels)
-	levels[0].Rows = nil
-	for _, r := range p.Forecast.Levels[0].Rows {
-		alone := *r
-		alone.together = nil
-		levels[0].Rows = append(levels[0].Rows, &alone)
-	}
-	return modelOf(p.Scenario, levels)
-}
-
-func (p *Plan) quotaOutlooks() (all []QuotaOutlook) {
+// quotaOutlooks takes the levels as they would run with no quota.
+func (p *Plan) quotaOutlooks(levels []Level) (all []QuotaOutlook) {
 	if p.Cluster == nil {
 		return nil
 	}
-	unlimited := p.unlimited()
+	unlimited := modelOf(p.Scenario, levels)
 	for _, g := range p.Cluster.Types {
 		used := slices.IndexFunc(p.Budget.Pools, func(pool finance.GPUPool) bool { return pool.GPU == g.GPU })
 		if g.Quota > 0 && used >= 0 {

@@ -67,10 +67,10 @@ func (r *Row) deployment() finance.Deployment {
 // Running is a budget's row's GPUs of each type, as they run under any quota.
 func (r *Row) Running() []finance.BilledFleet { return r.deployment().Running() }
 
-// uses returns the row's runs for a budget. It serves some multiple of the traffic of today's row.
-// Only today's trace was run under the quota, so every other run gains or loses the GPU-hours that that one did.
-func (r *Row) uses(traffic float64, today *Row) finance.Uses {
-	own, base := r.deployment(), today.deployment()
+// uses returns the row's runs for a budget, at some multiple of today's traffic. Only traces are run beside the other
+// workloads, so every other run gains or loses the GPU-hours that the guide's trace did.
+func (r *Row) uses(traffic float64, guide *Row) finance.Uses {
+	own, base := r.deployment(), guide.deployment()
 	gained := map[string]float64{} // by GPU, as a share of the row's own
 	for _, f := range own.Alone {
 		i := slices.IndexFunc(base.Together, func(other finance.BilledFleet) bool { return other.GPU == f.GPU })
@@ -121,6 +121,14 @@ func newLevel(s *scenario.Spec, traffic float64, rows []*Row) Level {
 	return Level{Traffic: traffic, Budget: budgetOf(s, rows, (*Row).deployment), MeetsSLO: !missed, Rows: rows}
 }
 
+// guide is the nearest row of a workload that ran beside the others: the level's own, or else today's.
+func (l Level) guide(workload int, today Level) *Row {
+	if l.Rows[workload].together != nil {
+		return l.Rows[workload]
+	}
+	return today.Rows[workload]
+}
+
 func rising(levels []Level) []Level {
 	return slices.SortedFunc(slices.Values(levels), func(a, b Level) int { return cmp.Compare(a.Traffic, b.Traffic) })
 }
@@ -137,7 +145,7 @@ func modelOf(s *scenario.Spec, levels []Level) *finance.Model {
 	for _, l := range rising(levels) {
 		m.Levels = append(m.Levels, l.Traffic)
 		for i, r := range l.Rows {
-			uses := r.uses(l.Traffic, levels[0].Rows[i])
+			uses := r.uses(l.Traffic, l.guide(i, levels[0]))
 			if i == 0 {
 				uses.Trace.Outside += l.Rounding
 			}

@@ -136,7 +136,7 @@ func QuotaIsRaised(p *results.Plan) []string {
 		return nil
 	}
 	if !p.Cluster.Holds() {
-		return []string{"The budget includes the further GPUs for growth, but not those that are lacking today."}
+		return []string{"The budget includes the further GPUs for growth, but not all that are lacking today."}
 	}
 	return []string{"The budget assumes that the quota is raised in time, and includes the further GPUs. " +
 		"A week that is busier than the traffic given would reach the quota sooner."}
