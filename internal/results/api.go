@@ -111,8 +111,8 @@ func (p *Plan) CompareAPI(w *Workload, price scenario.APIPrice, cachedShare floa
 	w.API = &APIComparison{Price: price, CachedShare: cachedShare}
 	w.API.Annual, w.API.All = w.APICost(1), p.moveOf(w)
 	if w.API.All.Change < 0 && p.SharesNodes() {
-		p.WarnOfAmount(diag.Warningf(diag.MoveSharesNodes, "Moving %s to the API is taken to save its share of the nodes "+
-			"that the workloads have in common, but a node is freed only if all of it is. "+
+		p.WarnOfAmount(diag.Warningf(diag.MoveSharesNodes, "Moving %s to the API is taken to save its share of "+
+			"the nodes that the workloads have in common, but a node is freed only if all of it is. "+
 			"Plan without %[1]s before you count on that.", w.Name), Stake{Annual: -w.API.All.Change, Computed: true})
 	}
 }

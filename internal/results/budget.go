@@ -53,7 +53,7 @@ func (p *Plan) budgeted(w *Workload) *Row {
 		return w.Recommended()
 	}
 	tenant := p.Cluster.Tenants[slices.Index(p.Workloads, w)]
-	return tenant.Row.beside(tenant.Run)
+	return tenant.beside(tenant.Run)
 }
 
 // beside returns a copy of the row that has a run beside the other workloads, or with nil has none.

@@ -66,8 +66,9 @@ func (r *reviewer) warnOfGap(gap finance.Cents) {
 	if r.request.Observed == nil && r.request.Bills == nil {
 		effect = "The actual cost is therefore an estimate: the planned one, plus the changes between replays."
 	}
-	r.Warnings.Warnf(diag.ActualAssumed, "On the planned traffic of month %d, a replay costs %s where the plan has %s. "+
-		"A plan interpolates between a few months and assumes that a quota is raised in time; a replay does neither. %s",
+	r.Warnings.Warnf(diag.ActualAssumed, "On the planned traffic of month %d, a replay costs %s where the plan "+
+		"has %s. A plan interpolates between a few months and assumes that a quota is raised in time; "+
+		"a replay does neither. %s",
 		r.Month, r.Currency.Exact(r.Planned+gap), r.Currency.Exact(r.Planned), effect)
 }
 
