@@ -43,7 +43,8 @@ func addLoadFlags(flags *pflag.FlagSet, g *calibrate.Given) {
 	flags.Var(number(&g.PrefixTokens, 1, 1e7), "prefix-tokens",
 		"the length of a shared prefix that the file does not state")
 	flags.Var(number(&g.PrefixGroups, 1, 1e6), "prefix-groups", "the distinct prefixes (default 1)")
-	flags.StringVar(&g.Replayed, "replayed", "", "the trace that a run replayed, if its results do not list their requests")
+	flags.StringVar(&g.Replayed, "replayed", "",
+		"the trace that a run replayed, if its results do not list their requests")
 	flags.Var(parsed(&g.Decimal, "text", parseDecimalMark), "decimal", "the decimal mark: point, comma")
 }
 

@@ -48,7 +48,8 @@ func groupsOf(choice Choice) (groups []group) {
 		slices.SortFunc(own.workloads, func(a, b int) int {
 			return cmp.Or(cmp.Compare(choice[b].Traffic.Priority, choice[a].Traffic.Priority), cmp.Compare(a, b))
 		})
-		groups = append(apart, own)
+		groups = apart
+		groups = append(groups, own)
 	}
 	return groups
 }

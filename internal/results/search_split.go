@@ -77,7 +77,7 @@ func (s *Search) SplitVerdict() *SplitVerdict {
 	case v.Split == nil:
 	case meets(v.Split) && meets(v.Unsplit):
 		v.Saving = finance.Change{From: v.Split.Annual, To: v.Unsplit.Annual}.Whole()
-		v.Share = v.Saving.Dollars() / v.Unsplit.Annual.Dollars()
+		v.Share = 1 - v.Split.Annual.Dollars()/v.Unsplit.Annual.Dollars()
 		v.Outcome, v.TooClose = outcomeOf(-v.Saving), tooClose(v.Split.Row(), v.Unsplit.Row())
 	case meets(v.Split):
 		v.Outcome = OnlySplitMeets

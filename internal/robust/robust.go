@@ -65,11 +65,12 @@ func (g *Group) Add(s strategy.Settings) *Candidate {
 
 func (g *Group) newCandidate(s strategy.Settings, replays float64) *Candidate {
 	c := &Candidate{Case: evaluate.NewCase(g.Engine, g.Traffic, s), group: g, given: s}
-	if g.Glance && c.CanEstimate() && c.FluidCanJudge() {
+	switch {
+	case g.Glance && c.CanEstimate() && c.FluidCanJudge():
 		c.Evaluator, c.surrogate = c.Evaluators(true)
-	} else if g.Quick {
+	case g.Quick:
 		c.Evaluator, c.surrogate = c.QuickEvaluators()
-	} else if s.Tunes() {
+	case s.Tunes():
 		c.Evaluator, c.surrogate = c.Evaluators(false)
 	}
 	c.track(g.Progress.add(replays), 0)

@@ -39,7 +39,9 @@ func Page(root *cobra.Command) (string, error) {
 	profiles := parseGlossary("internal/dev/reference/profile.txt", profileMeanings)
 
 	// Only a workload reads [slo], and a price's keys are under a name of the user's.
-	aScenario := explorer{read: readScenario, root: values{"workload": []values{{}}, "price": values{"GPU": values{}}, "cluster": values{"GPU": values{}}}}
+	aScenario := explorer{read: readScenario, root: values{
+		"workload": []values{{}}, "price": values{"GPU": values{}}, "cluster": values{"GPU": values{}},
+	}}
 	aProfile := explorer{read: readProfile, root: values{}}
 	p := page{
 		Scenario: sections(aScenario.explore("", aScenario.root), scenarios, scenarios.meaning),

@@ -94,7 +94,8 @@ func (r *Row) takeServingPace(n jsonfile.Node) {
 // takeServingRamp reads vLLM's ramp, on which the rate rises with each request.
 func (r *Row) takeServingRamp(n jsonfile.Node) {
 	r.paced = pacedByRamp
-	kind, from, to := n.At("ramp_up_strategy").Text(), n.At("ramp_up_start_rps").Number(), n.At("ramp_up_end_rps").Number()
+	kind := n.At("ramp_up_strategy").Text()
+	from, to := n.At("ramp_up_start_rps").Number(), n.At("ramp_up_end_rps").Number()
 	if from > 0 && to >= from && (kind == "linear" || kind == "exponential") {
 		r.Rate = to
 		r.Pace.RampFrom, r.Pace.RampExponential = from, kind == "exponential"

@@ -18,7 +18,8 @@ func Plan(p *results.Plan) string {
 	for _, w := range p.Workloads {
 		out.separate()
 		out.paragraph("%s", headline(p, w)+phrase.Foresight(w))
-		out.labelled(slices.Concat(phrase.Splitting(w), phrase.Outlook(w), phrase.Sharing(w), inputs(w), phrase.ReadAs(w)))
+		findings := slices.Concat(phrase.Splitting(w), phrase.Outlook(w), phrase.Sharing(w))
+		out.labelled(slices.Concat(findings, inputs(w), phrase.ReadAs(w)))
 		out.blank()
 		out.ranking(w)
 		out.breakevens(w)
