@@ -255,3 +255,22 @@ func cheapestOnGrid(row *results.Row) float64 {
 	}
 	return least
 }
+
+// The Planner's forecast may add replicas whatever its settings, so the bound is its cost with the static sizes as mins.
+func TestATunedPlannerNearItsBudgetBeatsOneGivenTheStaticSizes(t *testing.T) {
+	testkit.Long(t)
+	best := func(overrides ...string) *results.Row {
+		return planSplit(t, "h100", "", append(overrides, "confidence=0.8")...).Workloads[0].Rows[0]
+	}
+	static := best().Settings.Pools()
+	prefill, decode := static[0].Min, static[1].Min
+	planner := []string{
+		"strategy.s.kind=dynamo", "strategy.s.optimization_target=sla",
+		fmt.Sprint("strategy.s.max_gpu_budget=", 2*prefill+decode+3),
+	}
+	tuned := best(planner...)
+	given := best(append(planner, fmt.Sprint("strategy.s.prefill.min=", prefill), fmt.Sprint("strategy.s.decode.min=", decode))...)
+	if !tuned.MeetsSLO || !given.MeetsSLO || tuned.Bill.Annual > given.Bill.Annual {
+		t.Errorf("tuned, it costs %v, and with the static sizes %v", tuned.Bill.Annual, given.Bill.Annual)
+	}
+}

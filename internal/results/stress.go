@@ -43,10 +43,12 @@ func (p *Plan) SetStress(w *Workload, s *Stress) {
 	w.Stress = s
 	if s.Missed() > 0 {
 		best := w.Recommended()
+		margin := p.Scenario.Margin + 0.1
 		p.Warn(diag.Warningf(diag.FreshSeedMissesSLO,
 			"For %s, %s misses the SLO on %d of %s, so its cost is optimistic. "+
-				"--margin 0.1 tunes for 10%% more traffic.",
-			w.Name, best.Label(), s.Missed(), units.Plural(len(s.Seeds), "fresh seed")), best)
+				"--margin %.3g tunes for %s more traffic.",
+			w.Name, best.Label(), s.Missed(), units.Plural(len(s.Seeds), "fresh seed"),
+			margin, units.Percent(margin)), best)
 	}
 }
 

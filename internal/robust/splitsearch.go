@@ -112,6 +112,12 @@ func (p *poolSpaces) firstTurn(index int, goal tune.Goal, take takeTurn) (tune.P
 	other := 1 - index
 	env, most := p.envs[other], p.given.Pools()[other].Max
 	ample := min(most, env.StaticReplicas+env.StaticReplicas/2)
+	if gpus, limited := p.given.MostGPUs(); limited {
+		// At the limit, what this pool gains the other loses, so that every setting would seem to cost the same.
+		own := p.envs[index]
+		room := (gpus - own.StaticReplicas*own.Profile.GPUs) / env.Profile.GPUs
+		ample = min(ample, max(room, p.static[other]))
+	}
 	t := turn{index: index, given: p.given.Pinned(other, ample, env), space: p.spaces[index]}
 	t.goal = p.share(goal, max(leastMissShare, p.costs[index]/(p.costs[0]+p.costs[1])))
 	point, meets, err := take(t)
@@ -195,7 +201,19 @@ func (t *tuner) searchPools(ctx context.Context, coarse bool, holds test) error 
 		t.goal = own.goal // which the test reads
 		return t.minimize(ctx, own.space, strategy.PoolPoint(from, own.index), coarse, own.settings, holds)
 	})
-	t.best = best
+	if err != nil {
+		return err
+	}
+	// Neither turn need come upon the static pair, and autoscalers should never do worse than that.
+	t.goal, t.best = goal, best
+	found, err := t.try(ctx, t.given.At(best), tune.NoBound, holds)
+	if err != nil {
+		return err
+	}
+	still, err := t.try(ctx, t.given.At(t.pools.still()), found.CostIfMet(), holds)
+	if still.CostIfMet() < found.CostIfMet() {
+		t.best = t.pools.still()
+	}
 	return err
 }
 

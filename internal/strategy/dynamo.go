@@ -161,6 +161,8 @@ func (p *DynamoPolicy) resolve(*Common, Env) {
 	}
 }
 
+func (p *DynamoPolicy) mostGPUs() int { return p.Most }
+
 // share lowers the tuned minimums until both fit the budget, since the Planner would otherwise stop every replica.
 func (p *DynamoPolicy) share(pools *[2]Settings, env Env) {
 	var sizes [2]dynamo.Size

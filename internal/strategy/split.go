@@ -107,6 +107,17 @@ type jointPolicy interface {
 	sharedKeys() []string
 	// share changes the pools' tuned settings to what they may have together.
 	share(pools *[2]Settings, env Env)
+	// mostGPUs is the most that the pools may hold together. It is negative if there is no limit.
+	mostGPUs() int
+}
+
+// MostGPUs returns the most that the pools of split settings may hold together, if their controller has such a limit.
+func (s Settings) MostGPUs() (gpus int, limited bool) {
+	if s.SharedKeys() == nil {
+		return 0, false
+	}
+	gpus = s.Pools()[1].Policy.(jointPolicy).mostGPUs()
+	return gpus, gpus >= 0
 }
 
 // SharedKeys lists the keys that neither pool of split settings may have to itself.
