@@ -5,5 +5,4 @@ const (
 	GPUUnused          Code = "gpu-unused"            // no engine runs on the GPU of a commitment or an offer
 	PriceAboveOnDemand Code = "price-above-on-demand" // its price may be for a node, or for a month
 	OfferTooLong       Code = "offer-too-long"        // the forecast is too short to judge it
-	MoveSharesNodes    Code = "move-shares-nodes"     // a move to an API may free no whole node
 )

@@ -117,8 +117,8 @@ func TestOnlyThePeaksCanGoToAnAPI(t *testing.T) {
 	p := budgetFor(t, `strategy=[{ kind = "static" }]`, "stress={ seeds = 0, growth = [] }",
 		`workload.b.generate={ duration = "10m", rate = 4, spikes_per_day = 144, spike_duration = "20s", spike_factor = 12 }`)
 	b := p.Workloads[1]
-	p.CompareAPI(b, scenario.APIPrice{TokenPrice: fleet.TokenPrice{Output: 2}}, 0)
-	if err := p.sendPeaks(t.Context(), b, Options{Jobs: 2}); err != nil {
+	p.CompareAPI(b, scenario.APIPrice{TokenPrice: fleet.TokenPrice{Output: 2}}, 0, nil)
+	if err := p.sendPeaks(t.Context(), b, testkit.Must(p.hostedCostOf(t.Context(), b)), Options{Jobs: 2}); err != nil {
 		t.Fatal(err)
 	}
 	peaks, hosted := b.API.Peaks, b.Recommended().Run.MaxReady
@@ -144,18 +144,13 @@ func TestTheQuotaRunsOutAsTheFleetsGrow(t *testing.T) {
 // Today each workload has 2 replicas, and both fit on one node of 4. With twice the traffic each needs 4, which is
 // still one node alone, but two together.
 func TestWorkloadsThatShareANodeOutgrowItTogether(t *testing.T) {
-	testkit.Long(t)
 	p := budgetFor(t, `strategy=[{ kind = "static" }]`, `workload.a.engines=["costly"]`, "cluster.h100.gpus=4",
-		"fleet.nodes.gpus=4", "stress={ seeds = 0, growth = [] }", "forecast={ months = 2, monthly_growth = 1 }",
-		"api={ input_price = 0.01, output_price = 0.01 }")
+		"fleet.nodes.gpus=4", "stress={ seeds = 0, growth = [] }", "forecast={ months = 2, monthly_growth = 1 }")
 	if got, want := p.Headline(), aYearAt(3*(4+11*8)/12.0); got != want {
 		t.Errorf("one node for a month and two for eleven cost %v, want %v", got, want)
 	}
 	if q := p.Forecast.Quotas[0].At(1); q.RunsOut != 2 || q.Most() != 8 {
 		t.Errorf("got %+v", q)
-	}
-	if !slices.ContainsFunc(p.Warnings, func(d diag.Diagnostic) bool { return d.Code == diag.MoveSharesNodes }) {
-		t.Error("no warning says that a move to the API may free no node")
 	}
 }
 

@@ -17,15 +17,14 @@ const (
 )
 
 // findCrossover looks for the traffic above which hosting a workload adds less to the budget than buying its tokens.
-func (p *Plan) findCrossover(ctx context.Context, w *results.Workload, o Options) error {
+func (p *Plan) findCrossover(ctx context.Context, w *results.Workload, hosted hostedCost, o Options) error {
 	volumeAt := func(traffic float64) (results.Volume, error) {
 		r, err := p.retune(ctx, w.Recommended(), traffic, o)
 		if err != nil {
 			return results.Volume{}, err
 		}
-		return results.Volume{
-			Traffic: traffic, Hosted: p.HostedCost(r), API: w.APICost(traffic), MeetsSLO: r.MeetsSLO,
-		}, nil
+		cost, err := hosted(r)
+		return results.Volume{Traffic: traffic, Hosted: cost, API: w.APICost(traffic), MeetsSLO: r.MeetsSLO}, err
 	}
 	requests := float64(w.Requests())
 	return searchCrossover(w.API, min(1, fewestRequests/requests), max(crossoverStep, mostRequests/requests), volumeAt)

@@ -22,6 +22,8 @@ type Plan struct {
 	*results.Plan
 	candidates map[*results.Row]*robust.Candidate
 	advises    bool
+	// lineups is what runs at each level of the forecast, today's first. It is nil unless workloads share nodes.
+	lineups []lineup
 }
 
 // Options says how to run a plan.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 )
@@ -88,55 +87,68 @@ func (w *Workload) apiDollars() float64 {
 	return finance.TokenCost(w.Totals.Input, w.Totals.Output, input, price.Output, w.Trace.Span)
 }
 
-func (f *Forecast) demandOf(w *Workload) finance.Demand {
-	return f.Demands[slices.IndexFunc(f.Demands, func(d finance.Demand) bool { return d.Workload == w.Name })]
+func demandOf(m *finance.Model, w *Workload) finance.Demand {
+	return m.Demands[slices.IndexFunc(m.Demands, func(d finance.Demand) bool { return d.Workload == w.Name })]
 }
 
-func (f *Forecast) budgetWith(replaced ...finance.Demand) finance.Cents {
-	return f.With(replaced...).Forecast().Budget().Amortised
+func budgetWith(m *finance.Model, replaced ...finance.Demand) finance.Cents {
+	return m.With(replaced...).Forecast().Budget().Amortised
+}
+
+// repacked is the forecast's model with other replays on the shared nodes, one for each level, or with nil its own.
+// A workload that they leave out stays in it, so that the whole futures are drawn as they are for the headline.
+func (p *Plan) repacked(packed []Packed) *finance.Model {
+	if packed == nil {
+		return p.Forecast.Model
+	}
+	var levels []Level
+	for i, l := range p.Forecast.Levels {
+		levels = append(levels, newLevel(p.Scenario, l.Traffic, packed[i].onto(l.Rows)))
+	}
+	return modelOf(p.Scenario, levels)
 }
 
 // moveOf sends some workloads to their APIs.
-func (p *Plan) moveOf(workloads ...*Workload) Move {
+func (p *Plan) moveOf(rest []Packed, workloads ...*Workload) Move {
+	model := p.repacked(rest)
 	var bought []finance.Demand
 	for _, w := range workloads {
-		bought = append(bought, p.Forecast.demandOf(w).Bought(w.apiDollars()))
+		bought = append(bought, demandOf(p.Forecast.Model, w).Bought(w.apiDollars()))
 	}
-	budget := p.Forecast.budgetWith(bought...)
+	budget := budgetWith(model, bought...)
 	return Move{Budget: budget, Change: budget - p.Headline()}
 }
 
 // CompareAPI prices a workload's tokens, and the budget if it moved. The plan must have its forecast.
-func (p *Plan) CompareAPI(w *Workload, price scenario.APIPrice, cachedShare float64) {
+// rest is the other workloads at each of its levels, replayed without this one. It is nil if they share no nodes.
+func (p *Plan) CompareAPI(w *Workload, price scenario.APIPrice, cachedShare float64, rest []Packed) {
 	w.API = &APIComparison{Price: price, CachedShare: cachedShare}
-	w.API.Annual, w.API.All = w.APICost(1), p.moveOf(w)
-	if w.API.All.Change < 0 && p.SharesNodes() {
-		p.WarnOfAmount(diag.Warningf(diag.MoveSharesNodes, "Moving %s to the API is taken to save its share of "+
-			"the nodes that the workloads have in common, but a node is freed only if all of it is. "+
-			"Plan without %[1]s before you count on that.", w.Name), Stake{Annual: -w.API.All.Change, Computed: true})
-	}
+	w.API.Annual, w.API.All = w.APICost(1), p.moveOf(rest, w)
 }
 
-// CompareAllWithAPI moves all the workloads that have a comparison, which can pay where no single move does.
-func (p *Plan) CompareAllWithAPI() {
-	compared := slices.DeleteFunc(slices.Clone(p.Workloads), func(w *Workload) bool { return w.API == nil })
-	if len(compared) > 1 {
-		p.Forecast.AllToAPI = new(p.moveOf(compared...))
-	}
+// CompareAllWithAPI moves the workloads that have a comparison at once, which can pay where no single move does.
+func (p *Plan) CompareAllWithAPI(compared []*Workload, rest []Packed) {
+	p.Forecast.AllToAPI = new(p.moveOf(rest, compared...))
 }
 
-// SetPeaks takes a workload's fixed fleet with an overflow, for each level of the forecast.
+// SetPeaks takes a workload's fixed fleet with an overflow, for each level of the forecast, and its replays beside the
+// other workloads if they share nodes.
 // Those were run on the traces only, so the recommendation that they are set against is taken on its traces too.
-func (p *Plan) SetPeaks(w *Workload, rows []*Row, replicas, maxPerReplica int) {
+func (p *Plan) SetPeaks(w *Workload, rows []*Row, packed []Packed, replicas, maxPerReplica int) {
 	f := p.Forecast
-	hosted := f.demandOf(w).OnTraces()
+	hosted := demandOf(f.Model, w).OnTraces()
 	peaks := hosted
 	peaks.Levels = make([]finance.Uses, len(rows))
 	own := slices.IndexFunc(f.Levels[0].Rows, func(r *Row) bool { return r.Workload.Name == w.Name })
 	for i, l := range f.Levels {
-		peaks.Levels[slices.Index(f.Model.Levels, l.Traffic)] = rows[i].uses(l.Traffic, l.guide(own, f.Levels[0]))
+		row, guide := rows[i], l.guide(own, f.Levels[0])
+		if packed != nil {
+			row = row.beside(packed[i][w.Name])
+			guide = row
+		}
+		peaks.Levels[slices.Index(f.Model.Levels, l.Traffic)] = row.uses(l.Traffic, guide)
 	}
-	change := f.budgetWith(peaks) - f.budgetWith(hosted)
+	change := budgetWith(p.repacked(packed), peaks) - budgetWith(f.Model, hosted)
 	w.API.Peaks = &PeakMove{
 		Move:     Move{Budget: p.Headline() + change, Change: change},
 		Replicas: replicas, MaxPerReplica: maxPerReplica, Overflowed: rows[0].Shares().Overflowed,

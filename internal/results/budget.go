@@ -63,6 +63,17 @@ func (r *Row) beside(run *stats.Result) *Row {
 	return &running
 }
 
+// Packed is the runs of a replay on shared nodes, by the name of the workload.
+type Packed map[string]*stats.Result
+
+// onto returns copies of some rows with those runs. A row that has none is as it runs alone.
+func (runs Packed) onto(rows []*Row) (all []*Row) {
+	for _, r := range rows {
+		all = append(all, r.beside(runs[r.Workload.Name]))
+	}
+	return all
+}
+
 // SharesNodes reports whether replicas of two of the budget's workloads can be packed onto one node.
 func (p *Plan) SharesNodes() bool {
 	if p.Cluster == nil {
@@ -120,11 +131,13 @@ func todayOf(s *scenario.Spec, rows []*Row) *finance.Statement {
 }
 
 // HostedCost is what a row adds to a year of the other workloads at today's traffic, on the traces.
-func (p *Plan) HostedCost(r *Row) finance.Cents {
+// If they share nodes, it takes their replays with the row and without it.
+func (p *Plan) HostedCost(r *Row, with, without Packed) finance.Cents {
 	same := func(other *Row) bool { return other.Workload.Name == r.Workload.Name }
 	others := slices.DeleteFunc(slices.Clone(p.Budget.Rows), same)
-	without := budgetOf(p.Scenario, others, (*Row).alone)
-	return budgetOf(p.Scenario, append(others, r), (*Row).alone).Annual - without.Annual
+	before := budgetOf(p.Scenario, without.onto(others), (*Row).deployment)
+	after := budgetOf(p.Scenario, with.onto(append(others, r)), (*Row).deployment)
+	return after.Annual - before.Annual
 }
 
 // AgainstToday is the change from the baseline, with only the commitments that the team has, to the recommendation.

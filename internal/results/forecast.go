@@ -6,7 +6,6 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
-	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
@@ -22,7 +21,7 @@ type Forecast struct {
 
 // SetForecast takes the recommendations as tuned for each of some multiples of today's traffic, of which 1 is first.
 // packed has their runs on shared nodes with no quota, and is nil if they share none.
-func (p *Plan) SetForecast(scales []float64, rows [][]*Row, packed [][]*stats.Result) {
+func (p *Plan) SetForecast(scales []float64, rows [][]*Row, packed []Packed) {
 	f := &Forecast{}
 	var unlimited []Level
 	for i, scale := range scales {
@@ -30,7 +29,7 @@ func (p *Plan) SetForecast(scales []float64, rows [][]*Row, packed [][]*stats.Re
 		for w, r := range rows[i] {
 			free[w] = r.beside(nil)
 			if packed != nil {
-				free[w].together = packed[i][w]
+				free[w].together = packed[i][r.Workload.Name]
 			}
 		}
 		unlimited = append(unlimited, newLevel(p.Scenario, scale, free))
