@@ -8,6 +8,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/request"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/traces"
 )
@@ -207,11 +208,22 @@ func (w *Workload) rateWarnings() (all diag.List) {
 		return all
 	}
 	if utilization, _ := best.Utilization(); utilization > 1 {
-		all.Warnf(diag.SustainedRateLow, "A fleet evens out bursts that a lone replica cannot, so %s meets the SLO "+
+		all.Warnf(diag.SustainedRateLow, "%s, so %s meets the SLO "+
 			"at %s of one replica's sustained rate. Its charts then show demand above the ready replicas, and no "+
-			"headroom; its attainment and annual cost stand.", best.Label(), units.Share(utilization))
+			"headroom; its attainment and annual cost stand.", whyAFleetDoesBetter(best), best.Label(), units.Share(utilization))
 	}
 	return all
+}
+
+func whyAFleetDoesBetter(r *Row) string {
+	const bursts = "A fleet evens out bursts that a lone replica cannot"
+	switch router := r.Settings.Fleet.Router; {
+	case router == simcore.LoRAAffinity && r.Run.Serving.AdapterLoads > 0:
+		return bursts + ", and its router divides the adapters among the replicas"
+	case router == simcore.CacheAware && r.Run.CachedTokens > 0:
+		return bursts + ", and its router divides the prefixes among the replicas' caches"
+	}
+	return bursts
 }
 
 // coarseWarnings says when traffic is known too coarsely to show the spikes that a cold start would miss.

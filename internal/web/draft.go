@@ -25,6 +25,9 @@ type draft struct {
 	traffic  []uploadedTraffic
 	settings []setting
 	errors   []formError
+	cautions []string // of what the settings leave out of the scenario
+
+	withoutClasses []table // the workloads whose classes other traffic replaced
 
 	controls map[string]string // the name of each key's control, by the key's path
 	labels   map[string]field  // those in view, by their keys within their own tables

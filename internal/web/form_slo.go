@@ -66,5 +66,7 @@ func (d *draft) applySLO(f *form) {
 	d.apply(d.keys, "", "", f.SLO)
 	if hadLimit && !hasLimit(d.keys) {
 		d.fail(f.SLO[0].Name, "Keep at least one of the three limits.")
+	} else if !hasLimit(d.keys) && slices.ContainsFunc(d.withoutClasses, func(w table) bool { return !hasLimit(w) }) {
+		d.fail(f.SLO[0].Name, "The only limits were those of the classes, which this traffic replaces. Type one.")
 	}
 }

@@ -22,6 +22,7 @@ type workloadForm struct {
 	File, Bursts                   fileField
 	Given, Preset, Upload, Reading []field
 	SLO                            []field // the keys in which it overrides the scenario's
+	Classes                        []classForm
 }
 
 // presetKeys is the traffic that a preset starts from.
@@ -86,10 +87,8 @@ func newWorkloadForm(index int, w *scenario.Workload, t table) workloadForm {
 	f.Upload = bind(name+"."+fromUpload, nil, fields...)
 	f.Reading = bind(name+"."+fromUpload, nil, readingFields()...)
 
-	for _, own := range sloFields {
-		f.SLO = append(f.SLO, bind(name, t, own.keeping())...)
-	}
-	f.SLO = slices.DeleteFunc(f.SLO, func(own field) bool { return own.Value == "" })
+	f.SLO = ownSLO(name, t)
+	f.Classes = newClassForms(name, w, t)
 	return f
 }
 
@@ -117,19 +116,25 @@ func (d *draft) workload(w workloadForm, place int, original table, isAlone bool
 	t, fields, origin := original, w.Given, setting{value: w.Label}
 	switch source := d.values.Get(w.Name); source {
 	case "", fromScenario:
+		d.applyClasses(w, path, t)
 	case fromPreset:
 		t, fields, origin.value = presetKeys(), w.Preset, "a preset"
+		d.replaceMix(w, original, t)
 	case fromUpload:
 		u, _ := d.upload(w.File, "Choose a file: a request log or a rate series.")
 		d.controls[path+".trace"] = w.File.Name
 		d.traffic = append(d.traffic, uploadedTraffic{place, w.File.Name})
 		t, fields, origin = table{"trace": u.name}, slices.Concat(w.Upload, w.Reading), u.setting()
 		d.addBursts(w, path, t)
+		d.replaceMix(w, original, t)
 	default:
 		d.fail(w.Name, "“%s” is not a source of traffic. Reload the page.", source)
 	}
 	for _, key := range []string{"slo", "spikes", "adapters", "constrained", "priority"} { // they hold for any traffic
 		setKey(t, original[key], key)
+	}
+	if t["adapters"] != nil && w.Classes == nil { // there is still the same thing to take apart
+		setKey(t, original["compare_apart"], "compare_apart")
 	}
 
 	labelPrefix := ""

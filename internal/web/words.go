@@ -20,6 +20,10 @@ var pageMessages = map[diag.Code]string{
 	diag.DefaultSLO:      "The scenario gives no latency limit, so those in grey under “SLO” hold. Type your own.",
 	diag.OldVersion: "The scenario file is of version 1. Unless it says otherwise, " +
 		"it is tuned on its own traffic alone, and on a cluster with no delays.",
+	diag.AdaptersFree: "Some engines here are taken to hold every LoRA adapter at no cost, so they may cost more " +
+		"than is shown. Only the scenario file can give an engine its adapters' slots and load time.",
+	diag.ConstrainedFree: "Some engines here have no overhead for constrained requests, so they may cost more " +
+		"than is shown. Only the scenario file or a measured profile can give an engine one.",
 }
 
 // keysOfCodes has the key that settles a problem, for the codes whose messages do not name it with a flag.
@@ -34,7 +38,7 @@ var keysOfCodes = map[diag.Code]string{
 var cautionCodes = []diag.Code{
 	diag.EnginesUnlike, diag.LowerPrecision, diag.ProfileInaccurate, diag.ContradictsProfile,
 	diag.MayBeTotals, diag.StrayRows, diag.DoubtfulUnit, diag.MayCountTwice, diag.MissingPages,
-	diag.FreshSeedMissesSLO, diag.RequestsTooLarge,
+	diag.FreshSeedMissesSLO, diag.RequestsTooLarge, diag.AdaptersFree, diag.ConstrainedFree,
 }
 
 // word says what a diagnostic found, and which of the page's fields bear on it.
@@ -90,11 +94,13 @@ type caveats struct {
 }
 
 func (d *draft) caveatsOf(s *summary.Summary) caveats {
-	c := caveats{PatchNotes: map[*summary.Patch][]string{}}
+	c := caveats{Cautions: slices.Clone(d.cautions), PatchNotes: map[*summary.Patch][]string{}}
 	for _, w := range s.Warnings {
 		w.Message = d.word(w.Diagnostic)
 		if slices.Contains(cautionCodes, w.Code) {
-			c.Cautions = append(c.Cautions, w.Message)
+			if !slices.Contains(c.Cautions, w.Message) { // the page has one message for several engines
+				c.Cautions = append(c.Cautions, w.Message)
+			}
 		} else {
 			c.Lesser = append(c.Lesser, phrase.Warning(s.Currency, w))
 		}
