@@ -16,7 +16,7 @@ func (d *draft) checkReach(f *form, p *results.Plan) {
 		canServe := func(e *results.Engine) bool {
 			return w.SLO.Allows(e.Capacity.Alone.Missed, e.Capacity.Alone.Offered)
 		}
-		if w.Classes != nil || slices.ContainsFunc(w.Engines, canServe) { // a class's limits have no field
+		if w.Classes != nil || slices.ContainsFunc(w.Engines, canServe) { // the result names the class that misses
 			continue
 		}
 		excess := func(e *results.Engine) float64 {

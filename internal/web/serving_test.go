@@ -71,7 +71,9 @@ offload = { kv_tokens = 800000, tokens_per_second = 190000 }
 constrained = { per_step = "2ms" }
 `, "replicas = 3\n", "").Replace(brief))
 	// A replica is two GPUs at $2, and one of each kind is enough.
-	holds(t, s.shown(s.planned("engine1=on", "engine1.cold_start=1m", "engine0.decode.cold_start=1m")),
+	id := s.planned("engine1=on", "engine1.cold_start=1m", "engine0.decode.cold_start=1m")
+	holds(t, s.get("/results/"+id+"/report.html"), "0% failed; speculation gave")
+	holds(t, s.shown(id),
 		"Splitting: It does not pay", "costs $35,040 a year (100%) more",
 		"prefill 1.0/1 replicas of 2 x H200, $35,040 a year", "decode 1.0/1 replicas of 2 x H200, $35,040 a year",
 		"speculation gave", "nothing loaded from offload", "constrained decoding adds 2 ms to a step")

@@ -147,7 +147,7 @@ func (d planWriter) cost(w *results.Workload) {
 		"Against the baseline", "A thousand requests", "A million tokens")
 	for _, r := range w.Rows {
 		c, unit := phrase.Row(r), r.UnitCosts()
-		t.addRow(r, phrase.Notes(r), c.Rank, c.Engine, c.Strategy, c.InSLO, c.Cost, c.OnTrace,
+		t.addRow(r, phrase.Notes(r)+phrase.FeatureNotes(r), c.Rank, c.Engine, c.Strategy, c.InSLO, c.Cost, c.OnTrace,
 			price(unit.ThousandRequests), price(unit.MillionTokens))
 	}
 	d.Table(t)

@@ -5,6 +5,14 @@ import (
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
+// FeatureNotes follows a row's Notes with what happened in its run, if its engine has any serving feature.
+func FeatureNotes(r *results.Row) string {
+	if happened := Scaling(r); happened != "" && r.Engine.Features.Any() {
+		return "; " + happened
+	}
+	return ""
+}
+
 // addServing tells what a row's speculation, offload and constrained decoding did.
 func (c *clauses) addServing(r *results.Row) {
 	if s := r.Speculated(); s != nil {

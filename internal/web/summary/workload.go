@@ -90,9 +90,7 @@ func rankingRow(r *results.Row, baseline string) Row {
 		Cells: phrase.Row(r), Label: r.Label(), Notes: phrase.NotesWithPools(r), Colour: charts.RowColour(r).Hex(),
 		Why: whyItMisses(r), Annual: r.Cost(), Recommended: r == w.Recommended(), MeetsSLO: r.MeetsSLO,
 	}
-	if happened := phrase.Scaling(r); happened != "" && r.Engine.Features.Any() { // it says what each feature did
-		row.Notes += "; " + happened
-	}
+	row.Notes += phrase.FeatureNotes(r)
 	switch {
 	case r == w.Baseline:
 		row.AgainstBaseline = baseline
