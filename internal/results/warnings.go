@@ -210,7 +210,8 @@ func (w *Workload) rateWarnings() (all diag.List) {
 	if utilization, _ := best.Utilization(); utilization > 1 {
 		all.Warnf(diag.SustainedRateLow, "%s, so %s meets the SLO "+
 			"at %s of one replica's sustained rate. Its charts then show demand above the ready replicas, and no "+
-			"headroom; its attainment and annual cost stand.", whyAFleetDoesBetter(best), best.Label(), units.Share(utilization))
+			"headroom; its attainment and annual cost stand.",
+			whyAFleetDoesBetter(best), best.Label(), units.Share(utilization))
 	}
 	return all
 }
