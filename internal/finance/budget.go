@@ -1,6 +1,10 @@
 package finance
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
+)
 
 // Deployment is what one workload runs on, and its bill if it were bought alone.
 type Deployment struct {
@@ -104,7 +108,7 @@ func poolsOf(fleets []BilledFleet, paid Contracts) (pools []GPUPool, saved Cents
 			if f.GPU == p.GPU {
 				own := f.Bill.Commitment
 				members = append(members, f.Fleet)
-				p.NodeGPUs = gcd(p.NodeGPUs, f.Run.Nodes.GPUs)
+				p.NodeGPUs = stats.CommonNode(p.NodeGPUs, f.Run.Nodes.GPUs)
 				hours = hours + own.PaidHours + own.ReservedHours + own.OnDemandHours
 				separate += own.Cost(p.Price)
 			}
@@ -121,11 +125,4 @@ func poolsOf(fleets []BilledFleet, paid Contracts) (pools []GPUPool, saved Cents
 		saved += FromDollars(separate - p.Commitment.Cost(p.Price))
 	}
 	return pools, saved
-}
-
-func gcd(a, b int) int {
-	if b == 0 {
-		return a
-	}
-	return gcd(b, a%b)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 )
 
 // Smallest returns the lowest limits that it finds to hold for every workload, with zero for a type that none needs.
@@ -145,8 +147,8 @@ func (c *Cluster) lower(ctx context.Context, choice Choice, holding, given Limit
 func nodeStep(choice Choice, gpu string) (step int) {
 	for _, o := range choice {
 		for _, pool := range o.PoolRuns(o.Alone) {
-			for other := pool.Nodes.GPUs; pool.GPU == gpu && other > 0; {
-				step, other = other, step%other
+			if pool.GPU == gpu {
+				step = stats.CommonNode(step, pool.Nodes.GPUs)
 			}
 		}
 	}

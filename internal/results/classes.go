@@ -28,23 +28,12 @@ func ClassOutcomes(run *stats.Result) []ClassOutcome {
 
 type classJSON struct {
 	ClassOutcome
-	Priority int               `json:"priority"`
-	SLO      sloJSON           `json:"slo"`
-	Requests classRequestsJSON `json:"requests"`
-	TTFT     latencyJSON       `json:"ttft_ms"`
-	TPOT     latencyJSON       `json:"tpot_ms"`
-	EndToEnd latencyJSON       `json:"e2e_ms"`
-}
-
-type classRequestsJSON struct {
-	Offered    int64 `json:"offered"`
-	Completed  int64 `json:"completed"`
-	Failed     int64 `json:"failed"`
-	TooLarge   int64 `json:"too_large"`
-	TimedOut   int64 `json:"timed_out"`
-	Killed     int64 `json:"killed"`
-	Rejected   int64 `json:"rejected"`
-	Overflowed int64 `json:"overflowed"`
+	Priority int          `json:"priority"`
+	SLO      sloJSON      `json:"slo"`
+	Requests outcomesJSON `json:"requests"`
+	TTFT     latencyJSON  `json:"ttft_ms"`
+	TPOT     latencyJSON  `json:"tpot_ms"`
+	EndToEnd latencyJSON  `json:"e2e_ms"`
 }
 
 func (r *Row) classes() []classJSON {
@@ -54,11 +43,8 @@ func (r *Row) classes() []classJSON {
 		n := c.Run.Requests
 		all = append(all, classJSON{
 			ClassOutcome: outcome, Priority: c.Priority, SLO: sloOf(c.SLO),
-			Requests: classRequestsJSON{
-				Offered: n.Offered, Completed: n.Completed, Failed: n.Failed(), TooLarge: n.TooLarge,
-				TimedOut: n.TimedOut, Killed: n.Killed, Rejected: n.Rejected, Overflowed: n.Overflowed,
-			},
-			TTFT: latencyOf(c.Run.TTFT), TPOT: latencyOf(c.Run.TPOT), EndToEnd: latencyOf(c.Run.EndToEnd),
+			Requests: outcomesOf(n),
+			TTFT:     latencyOf(c.Run.TTFT), TPOT: latencyOf(c.Run.TPOT), EndToEnd: latencyOf(c.Run.EndToEnd),
 		})
 	}
 	return all

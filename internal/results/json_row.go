@@ -119,15 +119,27 @@ type priceJSON struct {
 // replayed is a count that an estimate does not have.
 func replayed[T int | int64](r *Row, count T) Figure { return knownIf(float64(count), !r.Estimated) }
 
+// outcomesJSON counts how the requests of a row or of a class ended.
+type outcomesJSON struct {
+	Offered    int64 `json:"offered"`
+	Completed  int64 `json:"completed"`
+	Failed     int64 `json:"failed"`
+	TooLarge   int64 `json:"too_large"`
+	TimedOut   int64 `json:"timed_out"`
+	Killed     int64 `json:"killed"`
+	Rejected   int64 `json:"rejected"`
+	Overflowed int64 `json:"overflowed"`
+}
+
+func outcomesOf(n stats.Requests) outcomesJSON {
+	return outcomesJSON{
+		Offered: n.Offered, Completed: n.Completed, Failed: n.Failed(), TooLarge: n.TooLarge, TimedOut: n.TimedOut,
+		Killed: n.Killed, Rejected: n.Rejected, Overflowed: n.Overflowed,
+	}
+}
+
 type requestsJSON struct {
-	Offered        int64  `json:"offered"`
-	Completed      int64  `json:"completed"`
-	Failed         int64  `json:"failed"`
-	TooLarge       int64  `json:"too_large"`
-	TimedOut       int64  `json:"timed_out"`
-	Killed         int64  `json:"killed"`
-	Rejected       int64  `json:"rejected"`
-	Overflowed     int64  `json:"overflowed"`
+	outcomesJSON
 	Retries        Figure `json:"retries"`
 	KilledAttempts Figure `json:"killed_attempts"`
 	ColdWaits      int64  `json:"waited_on_cold_start"`
@@ -137,8 +149,7 @@ type requestsJSON struct {
 func (r *Row) requests() requestsJSON {
 	n := r.Run.Requests
 	return requestsJSON{
-		Offered: n.Offered, Completed: n.Completed, Failed: n.Failed(), TooLarge: n.TooLarge, TimedOut: n.TimedOut,
-		Killed: n.Killed, Rejected: n.Rejected, Overflowed: n.Overflowed, ColdWaits: n.ColdWaits,
+		outcomesJSON: outcomesOf(n), ColdWaits: n.ColdWaits,
 		Retries: replayed(r, n.Retries), KilledAttempts: replayed(r, n.KilledAttempts),
 		Preemptions: replayed(r, r.Run.Preemptions),
 	}

@@ -83,14 +83,14 @@ func (r *reviewer) timed(s bill.Statement, gpu string, t gpuTariff) (dollars, gp
 		}
 	}
 	if unsized.Hours > 0 {
-		gpuHours += unsized.Hours * cmp.Or(r.request.GPUsPerUnit, r.guessSize(gpu, unsized, t))
+		gpuHours += unsized.Hours * r.machineSize(gpu, unsized, t)
 	}
 	return dollars, gpuHours
 }
 
-// guessSize returns the GPUs of a machine whose hours a bill counts: of the likely sizes, the one that brings its price
-// nearest to the plan's.
-func (r *reviewer) guessSize(gpu string, line bill.Line, t gpuTariff) float64 {
+// machineSize returns the GPUs of a machine whose hours a bill counts: those that the user gave, or else the likely
+// size that brings its price nearest to the plan's.
+func (r *reviewer) machineSize(gpu string, line bill.Line, t gpuTariff) float64 {
 	if r.request.GPUsPerUnit > 0 {
 		return r.request.GPUsPerUnit
 	}

@@ -89,7 +89,7 @@ func (r *Result) addCounts(other *Result) {
 
 // joinFleets adds the pools up moment by moment. Nodes are counted in the largest size that divides both pools'.
 func (r *Result) joinFleets(prefill, decode *Result) {
-	nodeGPUs := gcd(prefill.Nodes.GPUs, decode.Nodes.GPUs)
+	nodeGPUs := CommonNode(prefill.Nodes.GPUs, decode.Nodes.GPUs)
 	r.Changes, r.Levels, r.Nodes.OnDemand, r.Nodes.GPUs = nil, nil, nil, nodeGPUs
 	r.MinReady, r.MaxReady = math.MaxInt, 0
 	for a, b := prefill.Changes, decode.Changes; len(a) > 0 && len(b) > 0; {
@@ -118,11 +118,12 @@ func endOfFirst(changes []Change, span float64) float64 {
 	return span
 }
 
-func gcd(a, b int) int {
+// CommonNode returns the largest number of GPUs that two sizes of node are both multiples of. Zero stands for no node.
+func CommonNode(a, b int) int {
 	if b == 0 {
 		return a
 	}
-	return gcd(b, a%b)
+	return CommonNode(b, a%b)
 }
 
 // takeRequests gives a pool that clients never meet the figures by which it is judged.
