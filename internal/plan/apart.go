@@ -22,11 +22,8 @@ func (p *Plan) compareApart(ctx context.Context, w *results.Workload, o Options)
 	}
 	choice := scenario.Only(scenario.Choice{Workload: w.Name, Engine: w.Recommended().Engine.Name})
 	alone := func(name string, changes ...scenario.Change) (results.Alone, error) {
-		s, err := p.Scenario.With(append([]scenario.Change{choice, scenario.WithoutReferences()}, changes...)...)
-		if err != nil {
-			return results.Alone{}, err
-		}
-		own, err := Run(ctx, s, o)
+		changes = append([]scenario.Change{choice, scenario.WithoutReferences()}, changes...)
+		own, err := runVaried(ctx, p.Scenario, o, changes...)
 		if err != nil {
 			return results.Alone{}, err
 		}

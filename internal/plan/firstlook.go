@@ -19,11 +19,7 @@ func FirstLook(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) 
 		narrow := scenario.ChangeStrategies(func(s *scenario.Strategy) { s.Settings = s.Narrowed() })
 		changes = append(changes, scenario.WithoutReferences(), narrow, withoutQuota)
 	}
-	brief, err := s.With(changes...)
-	if err != nil {
-		return nil, err
-	}
-	return Run(ctx, brief, o)
+	return runVaried(ctx, s, o, changes...)
 }
 
 func withoutQuota(s *scenario.Spec) error {

@@ -24,11 +24,7 @@ func (p *Plan) replayable(r *results.Row) replayable {
 
 // planReplayable plans the one row of a changed scenario.
 func (p *Plan) planReplayable(ctx context.Context, o Options, changes ...scenario.Change) (replayable, error) {
-	changed, err := p.Scenario.With(changes...)
-	if err != nil {
-		return replayable{}, err
-	}
-	own, err := Run(ctx, changed, o)
+	own, err := runVaried(ctx, p.Scenario, o, changes...)
 	if err != nil {
 		return replayable{}, err
 	}

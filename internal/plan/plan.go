@@ -85,13 +85,18 @@ func Run(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error) {
 	return p, p.checkAmounts()
 }
 
-// RunRow plans a variation of a scenario that has one row, and returns that row.
-func RunRow(ctx context.Context, s *scenario.Spec, o Options, changes ...scenario.Change) (*results.Row, error) {
+// runVaried plans a variation of a scenario.
+func runVaried(ctx context.Context, s *scenario.Spec, o Options, changes ...scenario.Change) (*Plan, error) {
 	varied, err := s.With(changes...)
 	if err != nil {
 		return nil, err
 	}
-	p, err := Run(ctx, varied, o)
+	return Run(ctx, varied, o)
+}
+
+// RunRow plans a variation of a scenario that has one row, and returns that row.
+func RunRow(ctx context.Context, s *scenario.Spec, o Options, changes ...scenario.Change) (*results.Row, error) {
+	p, err := runVaried(ctx, s, o, changes...)
 	if err != nil {
 		return nil, err
 	}
@@ -103,13 +108,9 @@ func withMargin(ctx context.Context, s *scenario.Spec, o Options) (*Plan, error)
 	if s.Margin == 0 {
 		return nil, nil
 	}
-	heavier, err := s.With(scenario.ScaleTraffic(1+s.Margin), scenario.WithoutMargin(), scenario.WithoutReferences())
-	if err != nil {
-		return nil, err
-	}
 	o.Explain = false
-	heavier.Quota = nil
-	return Run(ctx, heavier, o)
+	return runVaried(ctx, s, o,
+		scenario.ScaleTraffic(1+s.Margin), scenario.WithoutMargin(), scenario.WithoutReferences(), withoutQuota)
 }
 
 // measure reads each workload, and measures each of its engines on it. It returns a group for each pair, by workload.

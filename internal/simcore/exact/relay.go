@@ -8,7 +8,6 @@ import (
 	"github.com/surgeplan/surgeplan/internal/simcore/gateway"
 	"github.com/surgeplan/surgeplan/internal/simcore/replica"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
-	"github.com/surgeplan/surgeplan/sim/autoscale"
 )
 
 // relay takes each attempt through both pools of a split deployment. The decode pool's gateway picks its decode
@@ -32,36 +31,6 @@ type relay struct {
 	moving                      *transfers // the simulation's
 	spare                       []*job     // for reuse
 	linkFree                    []float64  // when each prefill replica's link is next free, by slot
-}
-
-// job is an attempt that is split. It is the tag of both its halves.
-type job struct {
-	request.Request
-	attempt           any // the gateway's tag
-	prefill, decode   half
-	expectedIndex     int  // in relay.expected, or -1
-	isHeld, prompting bool // it is in relay.held; the prefill pool counts it as in flight
-
-	reservedAt, prefilledAt float64
-	prompt                  promptWork
-	hasTimer                bool
-	halvesDone              int // that ended well
-	received                bool
-	over                    bool           // the client's attempt has ended, or is about to
-	failure                 replica.Status // that it met on the prefill side
-}
-
-// half is a job's place on one replica.
-type half struct {
-	*gateway.Endpoint
-	ticket replica.Ticket
-}
-
-// promptWork is what the prefill replica did.
-type promptWork struct {
-	admitted         bool
-	admittedAt       float64
-	cached, computed int
 }
 
 // link joins the backends of a prefill and a decode pool.
@@ -95,25 +64,6 @@ func (r *relay) take(to *gateway.Endpoint, asked *request.Request, attempt any) 
 	r.decode.setLoad(to, load)
 	r.beginPrompt(j)
 	return true
-}
-
-func (r *relay) newJob() *job {
-	last := len(r.spare) - 1
-	if last < 0 {
-		return &job{expectedIndex: -1}
-	}
-	j := r.spare[last]
-	r.spare = r.spare[:last]
-	*j = job{}
-	j.expectedIndex = -1
-	return j
-}
-
-// finishHalf keeps a job for reuse once both its halves have ended well, unless an event may still refer to it.
-func (r *relay) finishHalf(j *job) {
-	if j.halvesDone++; j.halvesDone == 2 && !j.hasTimer {
-		r.spare = append(r.spare, j)
-	}
 }
 
 // staysLocal applies the rule for short prompts. A router that has one also does without a prefill pool that is empty.
@@ -228,41 +178,6 @@ func (r *relay) Reserved(_ replica.Ticket, o *replica.Outcome, missing int) {
 	r.transfer(j, now, missing, missing)
 }
 
-// transfer moves some tokens. They could begin to move at a time that may be past, except the last, which can only now.
-func (r *relay) transfer(j *job, from float64, tokens, last int) {
-	now, slot := r.clock.Now, j.prefill.Life.Slot
-	wire := serving.Link{TokensPerSecond: r.handoff.TokensPerSecond}
-	for len(r.linkFree) <= slot {
-		r.linkFree = append(r.linkFree, 0)
-	}
-	sent := max(max(from, r.linkFree[slot])+wire.Seconds(tokens), now+wire.Seconds(last))
-	if r.handoff.Shared {
-		r.linkFree[slot] = sent
-	}
-	r.counts.Transfers++
-	r.counts.Tokens += int64(tokens)
-	r.counts.Seconds += sent + r.handoff.Base - now
-	r.moving.add(transfer{at: sent + r.handoff.Base, by: r, job: j})
-}
-
-func (r *relay) receive(j *job) {
-	if j.over {
-		return
-	}
-	j.received = true
-	now, from, to := r.clock.Now, j.prefill.Endpoint, j.decode.Endpoint
-	to.Receive(j.decode.ticket, now)
-	r.decode.retime(to)
-	from.Release(j.prefill.ticket, now)
-	if from.Next() > now {
-		r.prefill.retime(from)
-		return
-	}
-	load := from.Load()
-	from.Advance() // at once, which saves an event
-	r.prefill.update(from, load)
-}
-
 // expect counts a job against its decode replica while its prompt is elsewhere, for routing and for draining.
 func (r *relay) expect(j *job) {
 	r.expectedSoFar, r.expectedFrom = r.expectedSeconds(), r.clock.Now
@@ -283,46 +198,4 @@ func (r *relay) unexpect(j *job) {
 // expectedSeconds returns the count of expected jobs, summed over time.
 func (r *relay) expectedSeconds() float64 {
 	return r.expectedSoFar + float64(len(r.expected))*(r.clock.Now-r.expectedFrom)
-}
-
-// promptDone keeps the prefill pool's own figures. To it a prompt is a whole request.
-func (b *backend) promptDone(o *replica.Outcome) {
-	b.latencies.add(autoscale.TTFT, o.First-o.At)
-	b.latencies.add(autoscale.EndToEnd, o.First-o.At)
-	if b.pool.Config.SLO.EndToEnd > 0 {
-		b.pool.Requests.LastAdmitted = max(b.pool.Requests.LastAdmitted, o.AdmittedAt)
-	}
-}
-
-// retime is update for an engine whose load is as it was, and whose next change often is too.
-func (b *backend) retime(e *gateway.Endpoint) {
-	if key := timeKey(e.Next()); key != b.steps.Key(e.Life.Slot) {
-		b.steps.Set(e.Life.Slot, key)
-	}
-	b.gateway.Changed(e)
-}
-
-// setLoad is update for a ready engine that has only been picked for one more request.
-func (b *backend) setLoad(e *gateway.Endpoint, loadBefore int) {
-	if loadBefore == 0 {
-		e.Life.SetState(stats.Serving)
-	}
-	b.gateway.SetLoad(e.Life.Slot, loadBefore+1)
-}
-
-// updateLater is update from inside another engine's step, where a replica must not retire: that can start others.
-func (b *backend) updateLater(e *gateway.Endpoint, loadBefore int) {
-	if e.Load() == loadBefore {
-		b.retime(e)
-		return
-	}
-	if e.Load() > 0 || e.Life.State != stats.Draining {
-		b.update(e, loadBefore)
-		return
-	}
-	b.pool.Clock.At(b.pool.Clock.Now, func() {
-		if e.Life.State == stats.Draining {
-			b.update(e, loadBefore)
-		}
-	})
 }

@@ -1,6 +1,10 @@
 package exact
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/surgeplan/surgeplan/internal/serving"
+)
 
 // transfers is the KV caches on their way, the next to arrive first. Every split request has one, and as events of the
 // clock they would take about a fifth of a replay's time.
@@ -36,4 +40,39 @@ func (all *transfers) endNext() {
 	*all = (*all)[:copy(*all, (*all)[1:])]
 	t.by.clock.Now = t.at
 	t.by.receive(t.job)
+}
+
+// transfer moves some tokens. They could begin to move at a time that may be past, except the last, which can only now.
+func (r *relay) transfer(j *job, from float64, tokens, last int) {
+	now, slot := r.clock.Now, j.prefill.Life.Slot
+	wire := serving.Link{TokensPerSecond: r.handoff.TokensPerSecond}
+	for len(r.linkFree) <= slot {
+		r.linkFree = append(r.linkFree, 0)
+	}
+	sent := max(max(from, r.linkFree[slot])+wire.Seconds(tokens), now+wire.Seconds(last))
+	if r.handoff.Shared {
+		r.linkFree[slot] = sent
+	}
+	r.counts.Transfers++
+	r.counts.Tokens += int64(tokens)
+	r.counts.Seconds += sent + r.handoff.Base - now
+	r.moving.add(transfer{at: sent + r.handoff.Base, by: r, job: j})
+}
+
+func (r *relay) receive(j *job) {
+	if j.over {
+		return
+	}
+	j.received = true
+	now, from, to := r.clock.Now, j.prefill.Endpoint, j.decode.Endpoint
+	to.Receive(j.decode.ticket, now)
+	r.decode.retime(to)
+	from.Release(j.prefill.ticket, now)
+	if from.Next() > now {
+		r.prefill.retime(from)
+		return
+	}
+	load := from.Load()
+	from.Advance() // at once, which saves an event
+	r.prefill.update(from, load)
 }

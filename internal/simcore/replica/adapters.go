@@ -43,9 +43,6 @@ func (r *Replica) Adapters() (active, queued int) {
 	return r.adapters.active, r.adapters.queued
 }
 
-// HasFreeAdapterSlot reports whether one more adapter could join the batch.
-func (r *Replica) HasFreeAdapterSlot() bool { return r.adapters == nil || !r.adapters.full() }
-
 func (a *adapters) full() bool { return a.active == a.slots }
 
 func (a *adapters) of(s *sequence) *adapter {

@@ -153,7 +153,7 @@ func TestARequestWithoutAnAdapterSlotIsPassed(t *testing.T) {
 	if want := (serving.Counts{AdapterLoads: 3, AdapterSkips: 1}); r.Counts() != want {
 		t.Errorf("got %+v", r.Counts())
 	}
-	if r.Adapter(b).Loaded || !r.Adapter(c).Loaded || r.Adapter(c).Active || !r.HasFreeAdapterSlot() {
+	if active, _ := r.Adapters(); active != 0 || r.Adapter(b).Loaded || !r.Adapter(c).Loaded || r.Adapter(c).Active {
 		t.Errorf("B is %+v, and C is %+v", r.Adapter(b), r.Adapter(c))
 	}
 }
