@@ -9,6 +9,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/evaluate"
 	"github.com/surgeplan/surgeplan/internal/finance"
+	"github.com/surgeplan/surgeplan/internal/report/phrase"
 	"github.com/surgeplan/surgeplan/internal/report/text"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
@@ -63,6 +64,23 @@ func TestAPlanMeetsEveryClass(t *testing.T) {
 	r := testkit.Must(Run(t.Context(), held.Spec, Options{Jobs: 1, Advise: true})).Workloads[0].Rows[0]
 	if r.MeetsSLO || !strings.Contains(r.Why, "for the class batch") || !strings.Contains(r.Why, "replicas = 6") {
 		t.Errorf("with 5 replicas: %s", r.Why)
+	}
+}
+
+// The batch comes all at once, which is a spike only if it cannot wait for a new replica. Chat is steady.
+func TestWorkThatCanWaitHasNoElasticityRatio(t *testing.T) {
+	const chat, batch = "workload.w.mix.chat.", "workload.w.mix.batch."
+	for _, c := range []struct {
+		chatWaits, batchWaits string
+		spikes                int
+		cell                  string
+	}{{"2s", "1000s", 1, "too slow"}, {"2s", "8h", 0, "no spikes"}, {"1h", "8h", 1, "can wait"}} {
+		s := testkit.Must(loadClasses(t, chat+"slo.ttft="+c.chatWaits, batch+"slo.e2e="+c.batchWaits,
+			chat+`generate.stages=[{duration="1200s",rate=2.5}]`, "engine.e.cold_start=60s", "strategy.*.replicas=5"))
+		w := testkit.Must(Run(t.Context(), s.Spec, Options{Jobs: 1})).Workloads[0]
+		if got := phrase.Row(w.Rows[0]).Elasticity; len(w.Spikes) != c.spikes || !strings.HasSuffix(got, c.cell) {
+			t.Errorf("%+v: got %d spikes and %q", c, len(w.Spikes), got)
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
+	"github.com/surgeplan/surgeplan/internal/report/phrase"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
 	"github.com/surgeplan/surgeplan/internal/simcore"
@@ -139,6 +140,9 @@ func TestSplittingIsSetAgainstTheBestUnsplitRow(t *testing.T) {
 		s := w.Splitting()
 		if s.Outcome != want || s.Gap.Exact() != finance.FromDollars(8760*(12*price+8*2.5-12*2.5)) {
 			t.Errorf("at %v: %+v", price, s)
+		}
+		if got := phrase.BreakevenOn(w, w.Breakevens[0]); !strings.Contains(got, "ideal ratio") {
+			t.Errorf("at %v, the breakeven does not say what it assumes: %s", price, got)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -19,6 +20,8 @@ type Breakeven struct {
 	// Life is the mean seconds that a scaled-up replica lasted, in the best row of either engine that scaled.
 	// It is zero if none did.
 	Life float64
+	// Split says that an engine has two pools. Its rate is for their ideal ratio, which whole replicas may not allow.
+	Split bool
 }
 
 // Crosses reports whether the faster engine is ever ahead.
@@ -60,6 +63,8 @@ func (w *Workload) findBreakevens() {
 	}
 	w.Breakevens = breakevens(names, ramps)
 	for i, b := range w.Breakevens {
+		split := func(e *Engine) bool { return e.Split != nil && b.involves(e) }
+		w.Breakevens[i].Split = slices.ContainsFunc(w.Engines, split)
 		scaled := func(r *Row) bool { return r.Run.Starts > 0 && !r.Static() && !r.Reference() && b.involves(r.Engine) }
 		if r := w.first(scaled); r != nil {
 			w.Breakevens[i].Life = r.Run.ScaledUpLife

@@ -69,10 +69,10 @@ func (r *Row) FromBaseline() finance.Change {
 	return finance.Change{From: r.Workload.Baseline.Bill.Annual, To: r.Bill.Annual}
 }
 
-// Elasticity has an empty verdict when the workload has no spikes.
+// Elasticity has an empty verdict when the workload has no spikes, or can wait them out.
 func (r *Row) Elasticity() (float64, model.Verdict) {
 	spike, ok := r.Workload.Spikes.MeanSeconds()
-	if !ok {
+	if !ok || r.Workload.CanWait() {
 		return 0, ""
 	}
 	return model.Elasticity(r.ColdStart, spike)

@@ -1,11 +1,13 @@
 package scenario
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
+	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/traces"
 )
 
@@ -24,13 +26,43 @@ type Class struct {
 // A class's clients wait for the fleet's timeout, and at least as long as its SLO allows.
 func (w *Workload) ClassesOn(f *fleet.Fleet) (all []stats.Class) {
 	for _, c := range w.Classes {
-		allowed := c.SLO.TTFT
-		if math.IsInf(allowed, 1) {
-			allowed = c.SLO.EndToEnd
-		}
-		all = append(all, stats.Class{Name: c.Name, Priority: c.Priority, SLO: c.SLO, Timeout: max(f.Timeout, allowed)})
+		timeout := max(f.Timeout, allowedWait(c.SLO))
+		all = append(all, stats.Class{Name: c.Name, Priority: c.Priority, SLO: c.SLO, Timeout: timeout})
 	}
 	return all
+}
+
+// allowedWait is an SLO's limit on the first token, or else its deadline. It is zero if there is neither.
+func allowedWait(slo stats.SLO) float64 {
+	if math.IsInf(slo.TTFT, 1) {
+		return slo.EndToEnd
+	}
+	return slo.TTFT
+}
+
+// canWait reports whether an SLO allows so long that no cold start matters. The slowest take about half an hour.
+func canWait(slo stats.SLO) bool {
+	return min(allowedWait(slo), cmp.Or(slo.EndToEnd, math.Inf(1))) >= units.Hour
+}
+
+// CanWait reports whether all of the workload's requests can wait out a cold start.
+func (w *Workload) CanWait() bool {
+	return canWait(w.SLO) && !slices.ContainsFunc(w.Classes, func(c Class) bool { return !canWait(c.SLO) })
+}
+
+// urgentTrace leaves out the classes that can wait, since a fleet need not follow their spikes.
+// It is the whole trace if all of them can, or none.
+func (w *Workload) urgentTrace() *traces.Trace {
+	var urgent []*traces.Trace
+	for _, c := range w.Classes {
+		if c.Trace != nil && !canWait(c.SLO) {
+			urgent = append(urgent, c.Trace)
+		}
+	}
+	if urgent == nil || !slices.ContainsFunc(w.Classes, func(c Class) bool { return canWait(c.SLO) }) {
+		return w.Trace
+	}
+	return traces.Mix(urgent...)
 }
 
 // HasPriorities reports whether any class comes before another.

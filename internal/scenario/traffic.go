@@ -64,7 +64,7 @@ func (w *Workload) Draw(seed uint64, admit func(*traces.Trace) error) error {
 		return err
 	}
 	w.Start = cmp.Or(w.Start, trace.Start)
-	w.Spikes, err = trace.Spikes(t.SpikeRule)
+	w.Spikes, err = w.urgentTrace().Spikes(t.SpikeRule)
 	return t.Position("spikes").Locate(err)
 }
 

@@ -123,8 +123,13 @@ func Breakeven(b results.Breakeven) string {
 
 // BreakevenOn sets a breakeven beside how long a workload needs its extra replicas, which is what decides.
 func BreakevenOn(w *results.Workload, b results.Breakeven) string {
+	sentence := Breakeven(b)
+	if b.Split && b.Crosses() {
+		sentence += " That takes split pools to be in an ideal ratio, which a small fleet cannot have, " +
+			"so choose by the ranking."
+	}
 	if b.Outcome != model.After {
-		return Breakeven(b)
+		return sentence
 	}
 	spike := "There are no spikes"
 	if mean, ok := w.Spikes.MeanSeconds(); ok {
@@ -139,7 +144,7 @@ func BreakevenOn(w *results.Workload, b results.Breakeven) string {
 	case b.LifeLongEnough():
 		life += ", long enough for the slower start to pay"
 	}
-	return Breakeven(b) + " " + spike + ", and " + life + "."
+	return sentence + " " + spike + ", and " + life + "."
 }
 
 // Overtakings has a sentence for the first few engines that start behind another and then pass it.

@@ -158,8 +158,13 @@ func MissedSeeds(w *results.Workload) string {
 
 // Elasticity sets each engine's cold start against the spikes, the best engine first.
 func Elasticity(w *results.Workload) string {
-	if len(w.Spikes) == 0 {
+	switch {
+	case len(w.Spikes) == 0 && w.Classes != nil:
+		return "There is no elasticity ratio, since the classes that cannot wait have no spikes."
+	case len(w.Spikes) == 0:
 		return "There is no elasticity ratio, since the traffic has no spikes."
+	case w.CanWait():
+		return "There is no elasticity ratio, since the SLO lets requests wait for an hour or more."
 	}
 	var engines []string
 	for _, c := range w.Choices() {

@@ -47,6 +47,8 @@ func Row(r *results.Row) Cells {
 	}
 	if ratio, verdict := r.Elasticity(); verdict != "" {
 		c.Elasticity = Ratio(ratio) + " " + string(verdict)
+	} else if len(r.Workload.Spikes) > 0 {
+		c.Elasticity = "can wait"
 	}
 	if r == r.Workload.Baseline {
 		c.AgainstBaseline = "baseline"
@@ -101,7 +103,7 @@ func Figures(r *results.Row) string {
 	c.add(r.Outlook != nil, "P10 to P90: %s", cells.Range)
 	c.add(!r.Estimated, "p99 TTFT %s", cells.TTFT)
 	c.add(true, "mean/peak replicas %s", cells.Replicas)
-	c.add(len(r.Workload.Spikes) > 0, "elasticity %s", cells.Elasticity)
+	c.add(len(r.Workload.Spikes) > 0 && !r.Workload.CanWait(), "elasticity %s", cells.Elasticity)
 	return strings.Join(c, "; ")
 }
 
