@@ -14,7 +14,7 @@ func (p *Plan) ChooseTogether() []*Row {
 	const mostRounds = 5
 	chosen := make([]*Row, len(p.Workloads))
 	for i, w := range p.Workloads {
-		chosen[i] = w.cheapest(func(a, b *Row) int { return cmp.Compare(a.Expected(), b.Expected()) })
+		chosen[i] = w.cheapest(compareCosts)
 	}
 	for turn, settled := 0, 0; settled < len(chosen) && turn < mostRounds*len(chosen); turn++ {
 		i := turn % len(chosen)
@@ -27,7 +27,7 @@ func (p *Plan) ChooseTogether() []*Row {
 				r.Extra = new((p.meanCost(append(others, r)) - without).Whole())
 			}
 		}
-		chosen[i] = p.Workloads[i].cheapest(compareExtra)
+		chosen[i] = p.Workloads[i].cheapest(compareRows)
 		if settled++; chosen[i] != before {
 			settled = 1
 		}

@@ -135,7 +135,8 @@ func (s *Search) correctSketches() {
 	}
 }
 
-// compareDeployments puts the eligible first, by cost. At the same cost, what is surer and then what is faster wins.
+// compareDeployments puts the eligible first, by cost.
+// At the same cost, what is surer wins, then what starts sooner, and then what is faster.
 func compareDeployments(a, b *Deployment) int {
 	x, y := a.Row(), b.Row()
 	if !a.Eligible() || !b.Eligible() {
@@ -146,6 +147,7 @@ func compareDeployments(a, b *Deployment) int {
 		falseFirst(a.Split, b.Split), // which is more to run
 		falseFirst(a.Sketched(), b.Sketched()),
 		SurerFirst(a, b),
+		cmp.Compare(x.ColdStart, y.ColdStart),
 		cmp.Compare(y.Engine.Capacity.RequestRate, x.Engine.Capacity.RequestRate),
 	)
 }

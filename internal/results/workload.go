@@ -136,7 +136,7 @@ func matches(wanted, name string) bool { return wanted == "" || wanted == name }
 // compareRows puts first the rows that meet the SLO and reach the confidence, cheapest first. Then come those that
 // only meet it, likeliest first, the rest by attainment, and references.
 func compareRows(a, b *Row) int {
-	byCost := cmp.Compare(a.Expected(), b.Expected())
+	byCost := compareCosts(a, b)
 	switch {
 	case a.Reference() != b.Reference():
 		return falseFirst(a.Reference(), b.Reference())
@@ -150,7 +150,17 @@ func compareRows(a, b *Row) int {
 		falseFirst(!a.Confident(), !b.Confident()),
 		compareExtra(a, b),
 		byCost,
+	)
+}
+
+// compareCosts takes two costs that print alike as equal. The engine that starts sooner then wins, since it recovers
+// faster from a failure and costs less to scale later.
+func compareCosts(a, b *Row) int {
+	return cmp.Or(
+		cmp.Compare(a.Expected().Whole(), b.Expected().Whole()),
+		cmp.Compare(a.ColdStart, b.ColdStart),
 		falseFirst(a.EffectivelyStatic(), b.EffectivelyStatic()),
+		cmp.Compare(a.Expected(), b.Expected()),
 	)
 }
 

@@ -88,9 +88,17 @@ func (p *HPAPolicy) resolve(c *Common, env Env) {
 
 // scaleUpLimit describes a policy that the search may choose, in one part of a summary or none.
 func (p *HPAPolicy) scaleUpLimit() []string {
+	if limit := p.tunedScaleUp(); limit != nil {
+		return []string{fmt.Sprintf("up by %d or %d%% a minute", limit[0].Value, limit[1].Value)}
+	}
+	return nil
+}
+
+// tunedScaleUp returns the HPA's limit, if it is one of those that the search adds.
+func (p *HPAPolicy) tunedScaleUp() []autoscale.Policy {
 	for _, limit := range scaleUpLimits[1:] {
 		if p.Behavior != nil && slices.Equal(p.Behavior.Up.Policies, limit) {
-			return []string{fmt.Sprintf("up by %d or %d%% a minute", limit[0].Value, limit[1].Value)}
+			return limit
 		}
 	}
 	return nil

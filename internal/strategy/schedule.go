@@ -199,10 +199,16 @@ func (p *schedulePolicy) controller(c Common, env Env) autoscale.Strategy {
 
 func (*schedulePolicy) traits(Common) Traits { return Traits{WakesAtZero: true} }
 
-func (p *schedulePolicy) summary(c Common) []string {
+// extremes is the fewest and the most replicas that it asks for.
+func (p *schedulePolicy) extremes(c Common) (fewest, most int) {
 	counts := each(p.entries, func(e calendar.Entry) int { return max(e.Replicas, c.Min) })
+	return slices.Min(counts), slices.Max(counts)
+}
+
+func (p *schedulePolicy) summary(c Common) []string {
+	fewest, most := p.extremes(c)
 	parts := []string{
-		fmt.Sprintf("%d to %d replicas by the clock", slices.Min(counts), slices.Max(counts)),
+		fmt.Sprintf("%d to %d replicas by the clock", fewest, most),
 		"lead " + units.Duration(p.lead),
 	}
 	if p.fitted {

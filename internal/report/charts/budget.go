@@ -54,7 +54,13 @@ func LoadDuration(plan *results.Plan, pool finance.GPUPool) Chart {
 			X: []float64{threshold, threshold}, Y: []float64{0, pool.Curve[0].GPUs},
 		})
 	}
-	return panel(heading, p, "load-duration", pool.GPU)
+	c := panel(heading, p, "load-duration", pool.GPU)
+	// A step is drawn from where it begins, but the hours in which so many GPUs are needed are where it ends.
+	data := p
+	data.Series = slices.Clone(p.Series)
+	data.Series[0].X = hours[1:]
+	c.Data = plots.Panels{Panels: []plots.Panel{data}}.Data
+	return c
 }
 
 // mostMonthTicks is as many labels as fit the axis.

@@ -57,12 +57,18 @@ var atOneTime = regexp.MustCompile(`^(\d\d?) +(\d\d?) +\* +\* +(\*|1-5)$`)
 
 // Words describes a trigger that holds for the same hours of every day or weekday, as "4 from 08:00 to 20:00 UTC".
 func (c Cron) Words() (words string, ok bool) {
+	hours, ok := c.Hours()
+	return fmt.Sprint(c.Replicas, " ", hours), ok
+}
+
+// Hours is Words without the replicas.
+func (c Cron) Hours() (words string, ok bool) {
 	start, end := atOneTime.FindStringSubmatch(c.Start), atOneTime.FindStringSubmatch(c.End)
 	if start == nil || end == nil || start[3] != end[3] {
 		return "", false
 	}
 	from, to := fmt.Sprintf("%02s:%02s", start[2], start[1]), fmt.Sprintf("%02s:%02s", end[2], end[1])
-	words = fmt.Sprintf("%d from %s to %s %s", c.Replicas, from, to, c.Zone)
+	words = fmt.Sprintf("from %s to %s %s", from, to, c.Zone)
 	if start[3] == "*" {
 		return words, true
 	}
