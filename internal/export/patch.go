@@ -72,6 +72,12 @@ func (r Request) patchesRow(s *load.Scenario, row *results.Row) bool {
 
 // patchFiles returns a row's manifests with its settings.
 func (r Request) patchFiles(s *load.Scenario, row *results.Row) ([]changedFile, diag.List, error) {
+	// Where nothing meets the SLO the tuner ends on whatever misses least, and a patched file cannot say so.
+	if !row.MeetsSLO && row.Strategy.Tunes() {
+		return nil, nil, diag.Errorf(diag.CannotBeWritten,
+			"no tuned settings meet the SLO, so the manifest is left as it is%s",
+			diag.Advice(fmt.Sprintf(". With the closest (%s), %s", row.Settings.Summary(), row.Why)))
+	}
 	patch := r.patchWhole
 	if row.Engine.Split != nil {
 		patch = r.patchPools
