@@ -22,7 +22,7 @@ var (
 	variableOptions = map[string]string{
 		"NIM_MAX_MODEL_LEN": "max-model-len", "NIM_MAX_NUM_SEQS": "max-num-seqs",
 		"NIM_MAX_BATCH_SIZE": "max-batch-size", "MAX_TOTAL_TOKENS": "max-total-tokens",
-		"MAX_BATCH_PREFILL_TOKENS": "max-batch-prefill-tokens",
+		"MAX_BATCH_PREFILL_TOKENS": "max-batch-prefill-tokens", "NIM_KVCACHE_PERCENT": "gpu-memory-utilization",
 	}
 )
 
@@ -95,9 +95,7 @@ func (r *reader) readEngineOptions(o engineOptions) {
 	if option := o["enable-prefix-caching"]; strings.EqualFold(option.text(), "false") {
 		w.noPrefixCache = fact{value: 1, line: option.line, name: option.name}
 	}
-	if option := o["config"]; option.exists() {
-		r.warn(option, diag.ManifestReadAs, "The engine's settings in %.60s are not read.", option.text())
-	}
+	r.warnOfUnreadOptions(o)
 	if w.gpus.value == 0 {
 		w.gpus = r.count(o, "tensor-parallel-size", "tp", "tp-size")
 		w.gpus.value *= ranks * max(1, r.count(o, "pipeline-parallel-size", "pp", "pp-size").value)

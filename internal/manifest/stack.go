@@ -56,7 +56,7 @@ func stackOptions(config node) engineOptions {
 	}
 	for option, value := range map[string]node{
 		"max-num-seqs": config.at("maxNumSeqs"), "max-model-len": config.at("maxModelLen"),
-		"enable-prefix-caching": caching,
+		"enable-prefix-caching": caching, "gpu-memory-utilization": config.at("gpuMemoryUtilization"),
 	} {
 		if !options[option].exists() { // the extra arguments come later, and so win
 			options[option] = value

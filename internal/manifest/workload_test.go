@@ -146,6 +146,23 @@ func TestWhatIsNotReadOfThePodsIsTold(t *testing.T) {
 	}
 }
 
+func TestUnreadSettingsOfMemoryOrSpeedAreNamedUnlessTheyAreTheDefault(t *testing.T) {
+	ray := strings.Replace(rayLLM, "{model_id: chat}", "{}\n              engine_kwargs: {enforce_eager: True}", 1)
+	for _, c := range []struct{ text, want string }{
+		{withEngine("args: [--gpu-memory-utilization, '0.90', --kv-cache-dtype=auto, --no-enforce-eager]"), ""},
+		{withEngine("args: [--gpu-memory-utilization=0.92, --enable-chunked-prefill]"), ""},
+		{withEngine("args: [--enforce-eager, --gpu-memory-utilization=0.5]"), "--gpu-memory-utilization, --enforce-eager"},
+		{withEngine("args: [--mem-fraction-static, '0.7']"), "--mem-fraction-static"},
+		{inStack("vllmConfig: {gpuMemoryUtilization: 0.6}"), "gpuMemoryUtilization"},
+		{ray, "enforce_eager"},
+	} {
+		_, got, _ := strings.Cut(strings.Join(testkit.Must(read(c.text)).Warnings.Messages(), " "), "are not read: ")
+		if got, _, _ = strings.Cut(got, ". Check"); got != c.want {
+			t.Errorf("%s\n got %q\nwant %q", c.text, got, c.want)
+		}
+	}
+}
+
 func TestANewQueryInTheStackSelectsTheNameThatIsServed(t *testing.T) {
 	text := inStack("modelURL: org/m", "vllmConfig: {extraArgs: [--served-model-name, first, second]}")
 	if got := testkit.Must(patch(t, text, "per_pod = false")); !strings.Contains(string(got.Text), `model_name=\"first\"`) {
