@@ -40,6 +40,10 @@ func newDraft(s Setup, o Options) (*draft, error) {
 	if o.Config == "" || !architecture.Quantized() {
 		s.Precision = cmp.Or(s.Precision, predict.PrecisionIn(s.Model))
 	}
+	// A path names the model last, so that it never changes the precision.
+	if o.Config != "" && s.Model == "" {
+		s.Model = architecture.NameByPath(o.Config)
+	}
 	checkpoint := architecture
 	architecture = architecture.In(cmp.Or(s.Precision, architecture.Precision))
 	if !predict.KnownPrecision(architecture.Precision) {

@@ -145,6 +145,11 @@ func (d *draft) noteModel() {
 	if d.unsized != nil {
 		d.notes.Warnf(diag.UnknownModel, "The config's architecture cannot be sized, so the fit does without it.")
 	}
+	if a := d.checkpoint; d.Model == "" && a.Hidden > 0 {
+		d.notes.Warnf(diag.UnknownModel, "Neither the config nor its path names the model, which has %s layers and "+
+			"%s billion parameters%s.", units.Number(a.Layers), units.Number(a.Parameters()/1e9),
+			d.advice("; name it with --model"))
+	}
 	for _, doubt := range d.deployment.Doubts {
 		d.notes.Warnf(diag.UnknownModel, "%s", doubt)
 	}

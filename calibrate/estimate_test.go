@@ -1,6 +1,9 @@
 package calibrate
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -135,6 +138,29 @@ func TestAPresumedNarrowCacheIsShownAndCanBeOverruled(t *testing.T) {
 	for p, want := range map[*model.Profile]bool{narrow: true, wide: false} {
 		if notes := strings.Join(p.Provenance.Notes, " "); strings.Contains(notes, "--kv-bits 16") != want {
 			t.Errorf("got %s", notes)
+		}
+	}
+}
+
+func TestAPathNamesAModelOnlyWhereItFitsTheConfig(t *testing.T) {
+	for path, want := range map[string]string{
+		"models--mistralai--Mistral-7B-v0.1/snapshots/27d6/config.json": "mistralai/Mistral-7B-v0.1",
+		"acme--tuned.json":           "acme/tuned",
+		"Mistral-7B/config.json":     "Mistral-7B",
+		"Mistral-7B-config.json":     "Mistral-7B",
+		"Mistral-7B-FP8/config.json": "Mistral-7B-FP8",
+		"Llama-3.1-70B/config.json":  "",
+		"Downloads/config.json":      "",
+	} {
+		path = filepath.Join(t.TempDir(), path)
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(mistral+"}"), 0o600))
+		if err != nil {
+			t.Fatal(err)
+		}
+		p := testkit.Must(Estimate(Setup{Engine: "vllm", GPU: "h100"}, Options{Config: path}))
+		described := strings.Contains(strings.Join(p.Provenance.Notes, " "), "32 layers and 7.24 billion parameters")
+		if p.Model != want || described != (want == "") || p.Provenance.Precision != "bf16" {
+			t.Errorf("%s gives %q in %s, with %q", path, p.Model, p.Provenance.Precision, p.Provenance.Notes)
 		}
 	}
 }

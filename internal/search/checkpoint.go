@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -51,7 +50,7 @@ func readCheckpoint(source, name string) (*checkpoint, error) {
 		if read.Quantized() { // the name in such a config is often that of the model that it was made from
 			stated = ""
 		}
-		sure := firstLoadable(name, folderOfWeights(source), nameInPath(source))
+		sure := firstLoadable(name, folderOfWeights(source), predict.PublishedName(source))
 		c.name = firstLoadable(sure, stated)
 		c.guessed = c.name != sure
 	}
@@ -92,18 +91,6 @@ func folderOfWeights(config string) string {
 		}
 	}
 	return ""
-}
-
-// savedName matches OWNER--MODEL, as Hugging Face's cache names its folders.
-var savedName = regexp.MustCompile(`(?:^|/)(?:models--([\w.-]+?)--([\w.-]+)/|` +
-	`([\w.-]+?)--([\w.-]+?)(?:[_.-]config)?\.json$)`)
-
-func nameInPath(config string) string {
-	m := savedName.FindStringSubmatch(filepath.ToSlash(config))
-	if m == nil {
-		return ""
-	}
-	return m[1] + m[3] + "/" + m[2] + m[4]
 }
 
 // sameShapeAs reports whether another model has the same layers, as a fine-tuned one has, and so the same speed.
