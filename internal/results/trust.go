@@ -55,7 +55,7 @@ func StatedSpeedError(p *model.Profile) float64 {
 func (w *Workload) rangeWarnings(e *Engine, name string) (all diag.List) {
 	if ways := w.outsideRange(e); len(ways) > 0 {
 		all.Warnf(diag.OutsideMeasuredRange,
-			"%s runs outside its profile's measured range, where the stated error does not hold: %s.",
+			"Outside the measured range of %s, where the stated error does not hold: %s.",
 			name, strings.Join(ways, "; "))
 	}
 	return all
@@ -81,9 +81,9 @@ func (w *Workload) outsideRange(e *Engine) (ways []string) {
 		add(below, "%s of the "+name+" are well below %s tokens", bounds[0])
 	}
 	measured := e.Profile.Provenance.Range
-	add(worst.LargerBatch, "up to %s of its working time has batches well above %s", measured.Batch[1])
-	add(worst.SmallerBatch, "up to %s of its working time has batches well below %s", measured.Batch[0])
-	add(worst.MoreKV, "up to %s of its working time holds well over %s KV tokens", measured.KVTokens)
+	add(worst.LargerBatch, "up to %s of the working time has batches well above %s", measured.Batch[1])
+	add(worst.SmallerBatch, "up to %s of the working time has batches well below %s", measured.Batch[0])
+	add(worst.MoreKV, "up to %s of the working time holds well over %s KV tokens", measured.KVTokens)
 	addLengths("prompts", measured.Input, func(r traces.Request) int { return r.Input })
 	if e.Split != nil && e.Split.Prefill.Profile.Provenance.Range.Input != measured.Input {
 		addLengths("prefill pool's prompts", e.Split.Prefill.Profile.Provenance.Range.Input,

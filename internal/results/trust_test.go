@@ -8,7 +8,9 @@ import (
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/scenario"
+	"github.com/surgeplan/surgeplan/internal/simcore/stats"
 	"github.com/surgeplan/surgeplan/model"
+	"github.com/surgeplan/surgeplan/traces"
 )
 
 func TestUnlikeModelsAndPrecisionsAreWarnedOf(t *testing.T) {
@@ -47,4 +49,19 @@ func TestAnEstimatesErrorHoldsEightInTenFutures(t *testing.T) {
 
 func warningsOfEngines(engines []*scenario.Engine) diag.List {
 	return profileWarnings(&scenario.Spec{Workloads: []*scenario.Workload{{}}, Engines: engines})
+}
+
+func TestEnginesOutsideOneMeasuredRangeShareASentence(t *testing.T) {
+	w := &Workload{Sample: []traces.Request{{Input: 5000, Output: 100}}}
+	for _, name := range []string{"vllm", "trtllm"} {
+		p := &model.Profile{}
+		p.Provenance.Range.Input = [2]float64{100, 1000}
+		e := &Engine{Engine: &scenario.Engine{Name: name, Profile: p}}
+		w.Engines, w.Rows = append(w.Engines, e), append(w.Rows, &Row{Engine: e, Run: new(stats.Result)})
+	}
+	const want = "Outside the measured range of vllm, trtllm, where the stated error does not hold: " +
+		"100% of the prompts are well above 1,000 tokens."
+	if got := w.byEngine(w.rangeWarnings); len(got) != 1 || got[0].Message != want {
+		t.Errorf("got %v", got)
+	}
 }

@@ -89,8 +89,8 @@ func Validation(v *results.Validation) string {
 	}
 	for _, log := range v.Logs {
 		out.separate()
-		out.paragraph("%s: %s, replayed at their own times through %s.",
-			log.Name, units.Plural(len(log.Measured.TTFT), "request"), v.Name)
+		out.paragraph("Measured in %s, then replayed through %s: %s, each at its own time.",
+			log.Name, v.Name, units.Plural(len(log.Measured.TTFT), "request"))
 		out.table("llrrr", slices.Concat(
 			[][]string{{"", "", "Measured", "Predicted", "Error"}},
 			comparedSamples(phrase.TTFT, log.Measured.TTFT, log.Predicted.TTFT),
