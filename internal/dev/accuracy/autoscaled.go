@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/plan"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/scenario/load"
@@ -14,8 +15,8 @@ import (
 func (study) Autoscaled() string {
 	t := newTable("Start-up", "p99 TTFT: measured", "simulated", "Mean ready: measured", "simulated",
 		"Failed: measured", "simulated")
-	keda := must(load.File("examples/llm-d/keda.toml", nil)).Spec
-	rows := must(plan.Run(context.Background(), keda, plan.Options{})).Workloads[0].Rows
+	keda := testkit.Must(load.File("examples/llm-d/keda.toml", nil)).Spec
+	rows := testkit.Must(plan.Run(context.Background(), keda, plan.Options{})).Workloads[0].Rows
 	for _, measured := range []struct{ engine, ttft, ready, failed string }{
 		{"175s", "120 s", "2.13", "125"}, {"118s", "147 s", "2.78", "162"}, {"6.7s", "19 s", "3.69", "0"},
 	} {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -125,7 +126,7 @@ func (s study) Estimates() string {
 		} else if m.Engine == "nim" {
 			group = "Llama 70B under NIM, on H200s"
 		}
-		p := must(calibrate.Estimate(m.Setup, calibrate.Options{}))
+		p := testkit.Must(calibrate.Estimate(m.Setup, calibrate.Options{}))
 		groups[group] = append(groups[group], calibrate.Compare(p, m.Points)...)
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
@@ -150,8 +151,8 @@ func (s study) Logs() string {
 
 func (s study) logErrors(run string, setup calibrate.Setup, gpu calibrate.Options) []string {
 	path := filepath.Join(s.folder, "per-request", run, "requests.jsonl")
-	log := must(calibrate.Read([]string{path}, calibrate.Given{})).Logs[0]
-	measured, predicted := calibrate.CompareLog(must(calibrate.Estimate(setup, gpu)), log)
+	log := testkit.Must(calibrate.Read([]string{path}, calibrate.Given{})).Logs[0]
+	measured, predicted := calibrate.CompareLog(testkit.Must(calibrate.Estimate(setup, gpu)), log)
 	cells := []string{run}
 	add := func(predicted, measured []float64) {
 		for _, q := range []float64{0.5, 0.99} {

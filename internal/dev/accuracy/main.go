@@ -15,6 +15,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/calibrate"
 	"github.com/surgeplan/surgeplan/internal/dev/sets"
+	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/model"
 )
 
@@ -35,15 +36,8 @@ func main() {
 // study has a method for each part of the page.
 type study struct{ folder string }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
 func (s study) names(pattern string) (names []string) {
-	for _, path := range must(filepath.Glob(filepath.Join(s.folder, "sets", pattern+".csv"))) {
+	for _, path := range testkit.Must(filepath.Glob(filepath.Join(s.folder, "sets", pattern+".csv"))) {
 		names = append(names, strings.TrimSuffix(filepath.Base(path), ".csv"))
 	}
 	if len(names) == 0 {
@@ -53,7 +47,7 @@ func (s study) names(pattern string) (names []string) {
 }
 
 func (s study) read(name string, given calibrate.Given) *calibrate.Measurements {
-	return must(sets.Read(filepath.Join(s.folder, "sets"), name, given))
+	return testkit.Must(sets.Read(filepath.Join(s.folder, "sets"), name, given))
 }
 
 // fit fits some of a set's points, and returns the rest.
@@ -66,7 +60,7 @@ func fit(m *calibrate.Measurements, seen func(int, model.Point) bool) (p *model.
 		}
 	}
 	part := &calibrate.Measurements{Setup: m.Setup, Points: some}
-	return must(calibrate.Fit(context.Background(), part, calibrate.Options{})), some, rest
+	return testkit.Must(calibrate.Fit(context.Background(), part, calibrate.Options{})), some, rest
 }
 
 // table is Markdown.

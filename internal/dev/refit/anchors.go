@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/surgeplan/surgeplan/calibrate"
+	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/predict"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -34,7 +35,7 @@ func fitAnchors(all []*deployment) (anchors []*anchor) {
 		d := family[(len(family)-1)/2]
 		m := &calibrate.Measurements{Setup: d.Setup, Points: d.Points}
 		m.Model = d.Model
-		profile := must(calibrate.Fit(context.Background(), m, calibrate.Options{}))
+		profile := testkit.Must(calibrate.Fit(context.Background(), m, calibrate.Options{}))
 		anchors = append(anchors, &anchor{deployment: d, profile: profile})
 	}
 	return anchors

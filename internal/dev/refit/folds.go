@@ -7,6 +7,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/calibrate"
 	"github.com/surgeplan/surgeplan/internal/dev/sets"
+	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/measure/bench"
 	"github.com/surgeplan/surgeplan/internal/predict"
 	"github.com/surgeplan/surgeplan/model"
@@ -19,7 +20,7 @@ type deployment struct {
 }
 
 func load(folder string) (all []*deployment) {
-	for _, d := range must(sets.Deployments(folder)) {
+	for _, d := range testkit.Must(sets.Deployments(folder)) {
 		architecture, _, err := predict.ReadConfig(d.Options.Config)
 		gpu, known := predict.FindGPU(d.Setup.GPU)
 		if err != nil || !known {
@@ -28,7 +29,7 @@ func load(folder string) (all []*deployment) {
 		m := predict.Deploy(architecture, d.Setup.Precision, d.Setup.Engine, gpu, d.Setup.GPUs)
 		m.ExpertParallel, m.DataParallel = d.Options.ExpertParallel, d.Options.DataParallel
 		// Only its limits and rules matter here, and those owe nothing to the constants.
-		profile := must(calibrate.Estimate(d.Setup, d.Options))
+		profile := testkit.Must(calibrate.Estimate(d.Setup, d.Options))
 		all = append(all, &deployment{Deployment: d, Sample: bench.Observe(profile, m, d.Points)})
 	}
 	return all
@@ -114,7 +115,7 @@ func (f fold) try(d *deployment, a *anchor) trial {
 	if a != nil {
 		options.Anchor, distance = a.profile, f.constants.AnchoredDistance(d.Shape, a.Shape)
 	}
-	profile := must(calibrate.Estimate(d.Setup, options))
+	profile := testkit.Must(calibrate.Estimate(d.Setup, options))
 	return trial{deployment: d, compared: calibrate.Compare(profile, d.Points), distance: distance}
 }
 

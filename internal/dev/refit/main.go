@@ -13,6 +13,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/predict"
 )
 
@@ -31,7 +32,7 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("name the folder that holds aggregated.csv")
 	}
-	page := string(must(os.ReadFile(pagePath)))
+	page := string(testkit.Must(os.ReadFile(pagePath)))
 	s := runStudy(load(os.Args[1]))
 	for _, t := range []table{s.errorsTable(), s.modelsTable(), s.anchorsTable(), s.choicesTable()} {
 		page = t.into(page)
@@ -75,11 +76,4 @@ func write(path string, text []byte) {
 	if err := os.WriteFile(path, text, 0o644); err != nil {
 		log.Fatal(err)
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
 }
