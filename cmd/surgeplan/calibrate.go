@@ -95,7 +95,7 @@ func (f *calibrateFlags) run(cmd *cobra.Command, _ []string) error {
 	case o.Launch == "" && o.Stop != "":
 		return badArgument("--stop is for an engine that --launch started; give both")
 	}
-	client, err := f.server.client(o.Setup.Model)
+	client, err := f.server.client(cmd.Context(), o.Setup.Model)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/dev/testkit/fake"
@@ -33,6 +34,18 @@ func newRig(t *testing.T, engine *fake.Engine) *rig {
 		s.url = server.URL + "/v1"
 	}
 	return s
+}
+
+// calibrateOnFakeClock probes an engine over pipes, on a clock that the machine's load does not touch.
+func (s *rig) calibrateOnFakeClock(engine *fake.Engine, want int, args ...string) {
+	s.Helper()
+	s.url = "http://127.0.0.1/v1"
+	synctest.Test(s.T, func(t *testing.T) {
+		inside := *s
+		inside.T = t
+		inside.calibrate(context.WithValue(t.Context(), dialKey{}, fake.OverPipes(t, engine)), want, args...)
+		s.output = inside.output
+	})
 }
 
 func (s *rig) run(ctx context.Context, want int, args ...string) {
@@ -126,10 +139,11 @@ func TestCalibrateWithoutACacheOrForcedLengths(t *testing.T) {
 
 func TestCalibrateCountsFaultsAndKeepsThemOut(t *testing.T) {
 	t.Parallel()
-	s := newRig(t, &fake.Engine{Dialect: "sglang", Slots: 64, Fault: func(n, _ int) string {
+	engine := &fake.Engine{Dialect: "sglang", Slots: 64, Fault: func(n, _ int) string {
 		return map[int]string{20: "cut", 40: "error", 60: "short", 80: "stall", 0: "500"}[n%500]
-	}})
-	s.calibrate(t.Context(), 0, "--stall-timeout", "1s", "--max-concurrency", "6", "--header", "X-Token: top-secret-token")
+	}}
+	s := newRig(t, nil)
+	s.calibrateOnFakeClock(engine, 0, "--stall-timeout", "1s", "--max-concurrency", "6", "--header", "X-Token: top-secret-token")
 	s.said("x truncated stream", "x error inside a 200", "x short output", "x stall", "raise --max-concurrency")
 	p, j := s.saved()
 	for _, r := range j.Runs {
@@ -145,14 +159,15 @@ func TestCalibrateCountsFaultsAndKeepsThemOut(t *testing.T) {
 func TestCalibrateBacksOffFromABusyServer(t *testing.T) {
 	t.Parallel()
 	refused := 0
-	s := newRig(t, &fake.Engine{Dialect: "vllm", Slots: 64, Fault: func(_, inFlight int) string {
+	engine := &fake.Engine{Dialect: "vllm", Slots: 64, Fault: func(_, inFlight int) string {
 		if inFlight <= 5 {
 			return ""
 		}
 		refused++
 		return "429"
-	}})
-	s.calibrate(t.Context(), 0)
+	}}
+	s := newRig(t, nil)
+	s.calibrateOnFakeClock(engine, 0)
 	if s.said("x 429 or 503", "refused more than 4 clients"); refused > 24 {
 		t.Errorf("it was refused %d times", refused)
 	}

@@ -45,7 +45,7 @@ func (f *replayFlags) run(cmd *cobra.Command, model string) (*calibrate.Measurem
 	if f.URL == "" || f.trace == "" {
 		return nil, badArgument("--url and --trace go together; give both")
 	}
-	client, err := f.client(model)
+	client, err := f.client(cmd.Context(), model)
 	if err != nil {
 		return nil, err
 	}

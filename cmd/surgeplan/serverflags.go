@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"regexp"
@@ -79,8 +81,12 @@ var (
 	variableName = regexp.MustCompile(`\$\{\w+\}`)
 )
 
+// dialKey is the key of a context's dialer, which tests put in the network's place.
+type dialKey struct{}
+
 // client never repeats a header or a key in its errors, since either may be a secret.
-func (f *serverFlags) client(model string) (*live.Client, error) {
+func (f *serverFlags) client(ctx context.Context, model string) (*live.Client, error) {
+	f.Dial, _ = ctx.Value(dialKey{}).(func(context.Context, string, string) (net.Conn, error))
 	f.Model = model
 	f.Stall = units.ToDuration(f.stall)
 	f.Headers = http.Header{}

@@ -1,12 +1,10 @@
 package probe
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,6 +13,7 @@ import (
 	"time"
 
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
+	"github.com/surgeplan/surgeplan/internal/dev/testkit/fake"
 	"github.com/surgeplan/surgeplan/internal/measure/live"
 	"github.com/surgeplan/surgeplan/model"
 )
@@ -32,7 +31,6 @@ type engine struct {
 	mutex    sync.Mutex
 	requests []*sequence // in order of arrival; the first few are running
 	wake     chan struct{}
-	pipes    chan net.Conn
 	closed   chan struct{}
 }
 
@@ -48,35 +46,15 @@ func steady(time.Duration) float64 { return 1 }
 
 // start must be called inside a synctest bubble.
 func (e *engine) start(t *testing.T) *live.Client {
-	e.wake, e.pipes, e.closed = make(chan struct{}, 1), make(chan net.Conn), make(chan struct{})
-	server := &http.Server{Handler: e}
+	e.wake, e.closed = make(chan struct{}, 1), make(chan struct{})
 	var running sync.WaitGroup
-	running.Go(func() { _ = server.Serve(e) })
 	running.Go(e.run)
 	t.Cleanup(func() {
-		_ = server.Close()
+		close(e.closed)
 		running.Wait()
-		time.Sleep(time.Second) // for the last handlers
 	})
-	dial := func(context.Context, string, string) (net.Conn, error) {
-		ours, theirs := net.Pipe()
-		e.pipes <- theirs
-		return ours, nil
-	}
-	return testkit.Must(live.New(live.Server{URL: "http://127.0.0.1/v1", Stall: time.Minute, Dial: dial}))
+	return testkit.Must(live.New(live.Server{URL: "http://127.0.0.1/v1", Stall: time.Minute, Dial: fake.OverPipes(t, e)}))
 }
-
-func (e *engine) Accept() (net.Conn, error) {
-	select {
-	case pipe := <-e.pipes:
-		return pipe, nil
-	case <-e.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (e *engine) Close() error   { close(e.closed); return nil }
-func (e *engine) Addr() net.Addr { return &net.TCPAddr{} }
 
 func (e *engine) run() {
 	began, random := time.Now(), rand.New(rand.NewPCG(1, 2))
