@@ -67,6 +67,18 @@ func TestAPlanMeetsEveryClass(t *testing.T) {
 	}
 }
 
+func TestALargeClusterStillComparesApart(t *testing.T) {
+	file := fmt.Appendf(nil, chatAndBatch, testkit.Write(t, "p.toml", oneAtATime))
+	for i := range 5 {
+		file = fmt.Appendf(file, "[[workload]]\nname = 'small%d'\ninput_tokens = 1\noutput_tokens = 1\n"+
+			"generate = { duration = '1200s', rate = 0.1 }\n", i)
+	}
+	s := testkit.Must(load.Text("s.toml", file, []string{"cluster.h100.gpus=100", "workload.w.compare_apart=true"}))
+	if p := extended(t, s.Spec, 1); !p.isLargeCluster() || p.Workloads[0].Apart == nil {
+		t.Error("the comparison that was asked for is left out")
+	}
+}
+
 // The batch comes all at once, which is a spike only if it cannot wait for a new replica. Chat is steady.
 func TestWorkThatCanWaitHasNoElasticityRatio(t *testing.T) {
 	const chat, batch = "workload.w.mix.chat.", "workload.w.mix.batch."

@@ -8,17 +8,20 @@ import (
 	"github.com/surgeplan/surgeplan/internal/workers"
 )
 
+// addition takes further runs of one workload's recommendation.
+type addition func(context.Context, *results.Workload, Options) error
+
 // Extend adds what takes further runs of the recommendations: the price of their safety, the held-out week, the
 // weight of unknown bursts, the stress test, the forecast and the API's cost.
 func (p *Plan) Extend(ctx context.Context, o Options) error {
 	// What is added to an estimate is estimated, and what is added to an exact plan is exact.
 	o = Options{Jobs: o.Jobs, Quick: p.Quick}
 	ctx = workers.With(ctx, o.Jobs)
-	additions := []func(context.Context, *results.Workload, Options) error{
+	additions := []addition{
 		p.priceSafety, p.holdOut, p.weighBursts, p.stress, p.compareService, p.compareApart,
 	}
 	if p.isLargeCluster() { // they are all of one workload alone, which is not how it runs
-		additions = nil
+		additions = []addition{p.compareApart} // which does nothing unless it is asked for
 		if p.Scenario.Stress.Asked {
 			additions = append(additions, p.stress)
 		}
