@@ -71,8 +71,9 @@ func (t *Trace) dropAssumedReuse() {
 	t.readAs = slices.DeleteFunc(t.ReadAs(), func(d diag.Decision) bool { return d.About == diag.AboutReuse })
 	t.diagnostics = t.Diagnostics().Without(diag.ReuseAssumed)
 	t.Warnings = t.diagnostics.Messages()
-	t.warn(diag.Warningf(diag.ReuseAssumed, "Prompts share only the prefix that prefix_tokens declares. "+
-		"Leave it out, and each prompt of a session starts with the one before."))
+	t.warn(diag.Warningf(diag.ReuseAssumed, "Prompts share only the prefix that %s declares. "+
+		"Leave it out, and each prompt of a session starts with the one before.",
+		diag.Either("prefix_tokens", "the scenario")))
 }
 
 // preferOwnContent drops the options that what a log says comes before.

@@ -87,7 +87,8 @@ func checkSize(name string, span, requests float64) error {
 }
 
 func (t *Trace) warnUnused(why, key string) {
-	t.warn(diag.Warningf(diag.UnusedOption, "%s, so %s is not used.", why, key))
+	t.warn(diag.Warningf(diag.UnusedOption, "%s, so %s is not used.",
+		why, diag.Either(key, "your setting for that")))
 }
 
 // preferOwnLengths drops the options that the file's own lengths come before.

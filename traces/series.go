@@ -41,8 +41,9 @@ func (t *Trace) shapeSeries(traffic *ingest.Traffic) error {
 	switch hasMeans := t.ownInput || t.ownOutput; {
 	case !hasMeans && o.LengthSpread > 0:
 		o.LengthSpread = 0
-		t.warn(diag.Warningf(diag.UnusedOption, "The traffic has no mean lengths of its own, so length_spread is "+
-			"not used. Give input_tokens and output_tokens an sd%s.", diag.Flag("--input-tokens MEAN:SD")))
+		t.warn(diag.Warningf(diag.UnusedOption, "The traffic has no mean lengths of its own, so %s is not used. "+
+			"Give input_tokens and output_tokens an sd%s.",
+			diag.Either("length_spread", "a spread around them"), diag.Flag("--input-tokens MEAN:SD")))
 	case hasMeans && o.LengthSpread == 0:
 		t.warn(diag.Warningf(diag.LengthsAssumed, "The series has only mean lengths, so the requests of a row are all "+
 			"alike, which flatters tail latency. Set length_spread = 1%s for chat.", diag.Flag("--length-spread")))

@@ -18,6 +18,20 @@ func (f Flag) String() string { return " (" + string(f) + ")" }
 // Advice is a message's argument that says what to write in a scenario file. MessageWithoutFlags leaves it out.
 type Advice string
 
+// Advicef formats Advice.
+func Advicef(format string, args ...any) Advice { return Advice(fmt.Sprintf(format, args...)) }
+
+// Either is a message's argument with two wordings: one for Message, which may name keys, and one for
+// MessageWithoutFlags, which may not.
+func Either(withKeys, without string) fmt.Stringer { return either{withKeys, without} }
+
+type either struct{ withKeys, without string }
+
+func (e either) String() string { return e.withKeys }
+
+// Text is the diagnostic as an argument of another message, which then keeps both of its wordings.
+func (d Diagnostic) Text() fmt.Stringer { return either{d.Message, d.MessageWithoutFlags} }
+
 // Keys returns the keys whose flags the message names, such as time_unit.
 func (d Diagnostic) Keys() (keys []string) {
 	for word := range strings.FieldsSeq(d.flags) {
@@ -38,6 +52,8 @@ func withoutAdvice(format string, args []any) (message, flags string) {
 		switch arg := arg.(type) {
 		case Advice:
 			args[i] = ""
+		case either:
+			args[i] = arg.without
 		case Flag:
 			args[i] = flagMark
 			flags += " " + string(arg)

@@ -57,3 +57,11 @@ func TestAListIsFilteredByCodeAndNotChanged(t *testing.T) {
 		t.Errorf("the list is now %v", all)
 	}
 }
+
+func TestAWrappedMessageKeepsBothWordings(t *testing.T) {
+	inner := Warningf(UnusedOption, "has no %s.%s", Either("max_context", "limit"), Advicef(" Set it to %d.", 8))
+	outer := Warningf(UnusedOption, "It %s", inner.Text())
+	if outer.Message != "It has no max_context. Set it to 8." || outer.MessageWithoutFlags != "It has no limit." {
+		t.Errorf("got %q and %q", outer.Message, outer.MessageWithoutFlags)
+	}
+}

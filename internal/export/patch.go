@@ -114,17 +114,14 @@ func notesOn(s *load.Scenario, m *manifest.Manifest, best *results.Row, patched 
 			subject, units.Plural(best.Settings.Initial, "replica"))
 	}
 	for _, w := range best.Settings.Pitfalls(strategy.Env{Profile: best.Engine.BoundingProfile()}) {
-		notes.Warnf(w.Code, "%s %s", subject, w.Message)
+		notes.Warnf(w.Code, "%s %s", subject, w.Text())
 	}
 	for _, w := range s.Warnings {
 		if w.File == m.Path {
 			notes = append(notes, w)
 		}
 	}
-	for _, note := range patched.Notes {
-		notes.Warnf(diag.ManifestReadAs, "%s", note)
-	}
-	return notes
+	return append(notes, patched.Notes...)
 }
 
 // asWritten plans a row's manifest as it stands, on the same engine, traffic and futures.

@@ -203,8 +203,8 @@ func (r *reader) readPlannerFields(p planned) {
 	}
 	if ignored != nil {
 		r.warn(own, diag.ManifestReadAs, "It has no optimization_target, so the Planner follows fixed thresholds and "+
-			`ignores %s. Dynamo 1.0 would use them: for that, give the strategy optimization_target = "sla".`,
-			strings.Join(ignored, ", "))
+			"ignores %s. Dynamo 1.0 would use them: for that, give %s.", strings.Join(ignored, ", "),
+			diag.Either(`the strategy optimization_target = "sla"`, "it the optimization_target sla"))
 	}
 }
 

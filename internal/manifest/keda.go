@@ -60,7 +60,8 @@ func (r *reader) readScaledObject(spec, triggers node) {
 // hpaAsKEDA writes an HPA that has cron triggers.
 func (w *writer) hpaAsKEDA(p *strategy.HPAPolicy) []object {
 	if !p.CanTakeCrons() {
-		w.fail(`cron triggers need KEDA, which has no metric of type "pods" or "utilization"; set cron = []`)
+		w.fail(`cron triggers need KEDA, which has no metric of type "pods" or "utilization"%s`,
+			diag.Advice("; set cron = []"))
 		return nil
 	}
 	w.comment("A plain HPA has no floor by the time of day, so this is a ScaledObject, which needs KEDA.")
@@ -110,7 +111,7 @@ func (w *writer) advanced(k *strategy.KEDAPolicy) any {
 // prometheus is by default the Prometheus Operator's usual address.
 func (w *writer) prometheus() string {
 	if w.Prometheus == "" {
-		w.comment("Set serverAddress to your Prometheus, or give --prometheus.")
+		w.comment("Set serverAddress to your Prometheus%s.", diag.Advice(", or give --prometheus"))
 		return "http://prometheus-operated.monitoring.svc:9090"
 	}
 	return w.Prometheus

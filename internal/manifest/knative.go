@@ -93,7 +93,8 @@ func (r *reader) readKnative(root node) {
 // readRevision reads what Knative's autoscaler is told, given the requests that a replica takes and their timeout.
 func (r *reader) readRevision(k knativeSettings, limit, timeout node) {
 	if class := k.getOr("class", "pod-autoscaler-class"); strings.HasPrefix(class.text(), "hpa") {
-		r.fail(class, diag.BadKey, `this service is scaled by an HPA; give that HPA's manifest, or use kind = "hpa"`)
+		r.fail(class, diag.BadKey, "this service is scaled by an HPA; give that HPA's manifest%s",
+			diag.Advice(`, or use kind = "hpa"`))
 	}
 	r.setKind(strategy.Knative, k.at)
 	r.readKnativeTarget(k, limit.or(k.cluster.at("container-concurrency").or("0").text()))
@@ -101,7 +102,8 @@ func (r *reader) readRevision(k knativeSettings, limit, timeout node) {
 	r.setMost(k.get("max-scale"))
 	if toZero := k.cluster.at("enable-scale-to-zero"); toZero.text() == "false" {
 		r.warn(toZero, diag.NotSimulated,
-			"The cluster's enable-scale-to-zero is not read; set min = 1 in the strategy.")
+			"The cluster's enable-scale-to-zero is not read; set %s.",
+			diag.Either("min = 1 in the strategy", "the service's min-scale to 1"))
 		r.Limits.KeepsOne = true
 	}
 	r.setNumber("initial", k.getOr("initial-scale", ""))
@@ -121,7 +123,8 @@ func (r *reader) readRevision(k knativeSettings, limit, timeout node) {
 	timeout = timeout.or("300")
 	if r.number(timeout) < 300 {
 		r.warn(timeout, diag.NotSimulated,
-			"Its timeoutSeconds is only the grace period here; set fleet.timeout to end waiting requests too.")
+			"Its timeoutSeconds is only the grace period here%s.",
+			diag.Either("; set fleet.timeout to end waiting requests too", ", and does not end waiting requests"))
 	}
 	r.setNumber("max_scale_up_rate", k.cluster.at("max-scale-up-rate"))
 	r.setNumber("max_scale_down_rate", k.cluster.at("max-scale-down-rate"))

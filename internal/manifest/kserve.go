@@ -138,8 +138,8 @@ func (r *reader) readKServeMetric(m node, withKEDA bool) (found metric) {
 
 func (p *patcher) rewriteKServeMetric(i int, m autoscale.Metric) {
 	if i >= len(p.now.metrics) || !p.now.metrics[i].entry.at("external").exists() || m.Type != autoscale.AverageValue {
-		p.fail(`KServe takes another signal only in an External metric that %s has, and with type = "average-value"`,
-			p.now.Path)
+		p.fail(`KServe takes another signal only in an External metric that %s has, and with %s`,
+			p.now.Path, diag.Either(`type = "average-value"`, "a target of the type AverageValue"))
 		return
 	}
 	p.set(p.now.metrics[i].entry.path.To("external", "metric", "query"), p.scoped(p.query(m).text()))
@@ -169,7 +169,7 @@ func (r *reader) readLLMInferenceService(root node) {
 		r.setNumber("replicas", spec.at("replicas").or("1"))
 	default:
 		r.fail(scaling, diag.NotSimulated, "only scaling.keda is simulated, and not a fixed count or the workload "+
-			`variant autoscaler; describe those with a kind such as "static" or "hpa"`)
+			"variant autoscaler%s", diag.Advice(`; describe those with a kind such as "static" or "hpa"`))
 		return
 	}
 	// KServe tells vLLM to use the grace period.

@@ -175,8 +175,8 @@ func (w *writer) query(m autoscale.Metric) queryWriter {
 	}
 	q := queryWriter{Metric: m, names: names, scope: w.scope(), scrape: w.scrape}
 	if q.rangeDiffers() {
-		w.comment("A query's range is set for a scrape every %s, so that its samples span average_over.",
-			units.Exact(cmp.Or(w.scrape, usualScrape)))
+		w.comment("A query's range is set for a scrape every %s, so that its samples span %s.",
+			units.Exact(cmp.Or(w.scrape, usualScrape)), diag.Either("average_over", "the time that is averaged over"))
 		w.keepInComment("average_over")
 	} else if q.takesRate() && m.Window > 0 && m.Window < units.Minute {
 		w.comment("A rate over %s reads zero unless Prometheus scrapes twice in that time.", units.Exact(m.Window))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/input/yamlfile"
 	"github.com/surgeplan/surgeplan/internal/scenario/fleet"
@@ -41,7 +42,7 @@ type patcher struct {
 // Patch is a manifest with other values.
 type Patch struct {
 	Text  []byte
-	Notes []string // on what the file cannot say
+	Notes diag.List // on what the file cannot say
 }
 
 // Scales is false for a pool of which the file says nothing, since its Planner scales only the other.
@@ -80,9 +81,11 @@ func (m *Manifest) Patch(e Export) (Patch, error) {
 			"4 replicas, and not only double them or reach 4. The plan assumed that.")
 	}
 	if !slices.Equal(p.text, m.Text) {
-		p.About = append(p.About, m.advice...)
+		for _, advice := range m.advice {
+			p.comment("%s", advice)
+		}
 	}
-	return Patch{Text: p.text, Notes: p.About}, p.err
+	return Patch{Text: p.text, Notes: p.notes}, p.err
 }
 
 func (p *patcher) reread() {
@@ -234,8 +237,9 @@ func (p *patcher) verify() {
 			continue // nobody sets these along with an autoscaler
 		}
 		if !slices.Contains([]string{"fleet", "warm_pool", "initial"}, table) {
-			p.fail("%s has no field for %s = %s; remove that from the strategy, or give another --name for a new "+
-				"autoscaler", p.original.Path, key, tomlfile.Inline(want[key]))
+			p.fail("%s has no field for %s%s", p.original.Path,
+				diag.Either(key+" = "+tomlfile.Inline(want[key]), "the strategy's "+strings.ReplaceAll(key, "_", " ")),
+				diag.Advice("; remove that from the strategy, or give another --name for a new autoscaler"))
 			return
 		}
 		flatten("", p.Keys(), func(own string, value any) {
@@ -248,7 +252,9 @@ func (p *patcher) verify() {
 		p.fail("the changed manifest would not be valid (%v)", p.invalid)
 	}
 	if assumed != nil {
-		p.comment("The plan assumed these, which the file does not say: %s.", strings.Join(assumed, ", "))
+		p.comment("The plan assumed %s.", diag.Either(
+			"these, which the file does not say: "+strings.Join(assumed, ", "),
+			"the scenario's settings of the cluster, which the file does not say"))
 	}
 	if p.now.Value("fleet.grace") == nil {
 		p.commentOnGrace()

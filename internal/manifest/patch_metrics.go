@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/tomlfile"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/sim/autoscale"
@@ -63,8 +64,8 @@ func (p *patcher) rewriteMetric(i int, want autoscale.Metric) {
 		}
 	}
 	if p.err == nil {
-		p.fail("%s cannot scale on %s in the way that the strategy says; give another --name for a new autoscaler",
-			p.original.Path, want.Signal)
+		p.fail("%s cannot scale on %s in the way that the strategy says%s",
+			p.original.Path, want.Signal, diag.Advice("; give another --name for a new autoscaler"))
 	}
 }
 

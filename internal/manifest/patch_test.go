@@ -148,14 +148,14 @@ func TestWhatAFileCannotHoldIsRefusedOrNoted(t *testing.T) {
 		testkit.BadInput(t, err, c.want)
 	}
 	noted := testkit.Must(patch(t, keptKEDA, "warm_pool.spare = 1"))
-	if string(noted.Text) != keptKEDA || !strings.Contains(strings.Join(noted.Notes, " "), "warm_pool.spare = 1") {
-		t.Errorf("got %q", noted.Notes)
+	if string(noted.Text) != keptKEDA || !strings.Contains(strings.Join(noted.Notes.Messages(), " "), "warm_pool.spare = 1") {
+		t.Errorf("got %q", noted.Notes.Messages())
 	}
 }
 
 func TestAFirstBehaviorBlockIsNotedSinceItChangesTheScaleUpToo(t *testing.T) {
 	for keys, want := range map[string]bool{"scale_down_window = '5m'": true, "min = 2": false} {
-		notes := strings.Join(testkit.Must(patch(t, keptKEDA, keys)).Notes, " ")
+		notes := strings.Join(testkit.Must(patch(t, keptKEDA, keys)).Notes.Messages(), " ")
 		if strings.Contains(notes, "behavior block") != want {
 			t.Errorf("with %s: got %q", keys, notes)
 		}

@@ -17,7 +17,7 @@ func (r *reader) findRay(document node) (found []autoscaler) {
 		r.err = cmp.Or(r.err, err)
 		if cluster := document.at("spec", "rayClusterConfig"); cluster.exists() {
 			r.warn(cluster, diag.NotSimulated,
-				"The size of its Ray cluster is not read; set fleet.nodes.quota if that limits it.")
+				"The size of its Ray cluster is not read%s.", diag.Advice("; set fleet.nodes.quota if that limits it"))
 		}
 		if len(documents) > 0 {
 			document = documents[0]

@@ -13,7 +13,8 @@ import (
 const roleLabel = "llm-d.ai/role"
 
 // splitAdvice ends a warning about a split deployment that is planned as one pool.
-const splitAdvice = "Only an engine with prefill and decode tables gets both pools."
+var splitAdvice = diag.Either("Only an engine with prefill and decode tables gets both pools.",
+	"Only an engine that is split into prefill and decode gets both pools.")
 
 var roleWord = regexp.MustCompile(`prefill|decode`)
 
@@ -55,8 +56,8 @@ func (r *reader) forRole(found []autoscaler) []autoscaler {
 			return kept
 		}
 	}
-	r.fail(found[0].root, diag.NoAutoscaler, "the file has no autoscaler for the %[1]s pool; give each pool its own "+
-		`manifest or kind, as in %[1]s = { manifest = "%[1]s.yaml" }`, wanted)
+	r.fail(found[0].root, diag.NoAutoscaler, "the file has no autoscaler for the %s pool%s", wanted,
+		diag.Advicef(`; give each pool its own manifest or kind, as in %[1]s = { manifest = "%[1]s.yaml" }`, wanted))
 	return found
 }
 

@@ -108,13 +108,15 @@ type writer struct {
 	Metrics []autoscale.Metric
 	scrape  float64 // the seconds between samples, or zero
 	extras  map[string]any
+	notes   diag.List // what it has added to About
 	err     error
 }
 
 // comment adds a line to the head, once.
 func (w *writer) comment(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(w.About, text) {
-		w.About = append(w.About, text)
+	if note := diag.Warningf(diag.ManifestReadAs, format, args...); !slices.Contains(w.About, note.Message) {
+		w.About = append(w.About, note.Message)
+		w.notes = append(w.notes, note)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/sim/autoscale"
 )
 
@@ -78,7 +79,8 @@ func literal(name string) string { return strings.ReplaceAll(name, ".", "[.]") }
 func (w *writer) commentOnLabels(m autoscale.Metric) {
 	w.comment("A query reads zero if its labels match nothing, so try it in your Prometheus.")
 	if w.scope().namespace == "" {
-		w.comment("The manifest names no namespace, so a new query counts pods of that name in all. Give --namespace.")
+		w.comment("The manifest names no namespace, so a new query counts pods of that name in all.%s",
+			diag.Advice(" Give --namespace."))
 	}
 	if m.Signal == autoscale.Busy {
 		w.comment("Scrape DCGM with honorLabels, or else its namespace and pod are the exporter's own.")

@@ -17,7 +17,8 @@ func (p *Plan) compareApart(ctx context.Context, w *results.Workload, o Options)
 	}
 	if len(w.Paid) > 0 {
 		p.Warn(diag.Warningf(diag.UnusedOption, "%s has GPUs that are already paid for, which each deployment would "+
-			"take for its own, so compare_apart is not used. Compare without those GPUs.", w.Name), w.Rows...)
+			"take for its own, so %s. Compare without those GPUs.", w.Name,
+			diag.Either("compare_apart is not used", "separate deployments are not compared")), w.Rows...)
 		return nil
 	}
 	choice := scenario.Only(scenario.Choice{Workload: w.Name, Engine: w.Recommended().Engine.Name})

@@ -30,7 +30,7 @@ func ReadConfig(path string) (a Architecture, name string, err error) {
 	name = top.At("_name_or_path").Text()
 	a, fault := readModel(top.Node)
 	if fault != nil {
-		return Architecture{}, name, diag.At(path, top.Line).Errorf(fault.code, "%s", fault.fault)
+		return Architecture{}, name, fault.errorAt(diag.At(path, top.Line))
 	}
 	a.Precision = dtypes[top.At("torch_dtype", "dtype", "text_config.torch_dtype", "text_config.dtype").Text()]
 	quantization := top.At("quantization_config", "text_config.quantization_config", "compression_config")
@@ -99,8 +99,6 @@ func readModel(top jsonfile.Node) (Architecture, *config) {
 
 var gatedActivation = regexp.MustCompile(`silu|swish|glu`)
 
-const measureInstead = "measure it with `surgeplan calibrate`, or fit its benchmark results"
-
 // doubtType refuses a model of an unknown type whose keys show layers that were not understood, and flags any other.
 func (c *config) doubtType(a *Architecture, typeName string) {
 	subject := fmt.Sprintf("model_type %q is not a known architecture", typeName)
@@ -113,9 +111,8 @@ func (c *config) doubtType(a *Architecture, typeName string) {
 		strange = cmp.Or(strange, fmt.Sprintf("its %q layers", act))
 	}
 	if strange != "" {
-		c.code = diag.UnknownModel
-		c.fault = fmt.Sprintf("the %s, and it cannot be sized without understanding %s; %s",
-			subject, strange, measureInstead)
+		c.code, c.needsMeasuring = diag.UnknownModel, true
+		c.fault = fmt.Sprintf("the %s, and it cannot be sized without understanding %s", subject, strange)
 	}
 	if c.code == diag.BadModelConfig && typeName != "" {
 		c.code, c.fault = diag.UnknownModel, fmt.Sprintf("the %s, and %s", subject, c.fault)
@@ -152,7 +149,7 @@ func (c *config) architecture() Architecture {
 		c.addLayer(&a, layer)
 	}
 	if len(a.caches) == 0 {
-		c.fail(diag.UnknownModel, "no layer has attention, so there is no KV cache to size; "+measureInstead)
+		c.failToSize("no layer has attention, so there is no KV cache to size")
 	}
 	a.settleWindows()
 	if i := slices.IndexFunc(a.caches, func(c cache) bool { return c.chosen > 0 }); i >= 0 {

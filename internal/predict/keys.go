@@ -33,12 +33,30 @@ type config struct {
 	asked  map[string]bool
 	code   diag.Code
 	fault  string
+
+	needsMeasuring bool // no change to the file would mend the fault
 }
 
 func (c *config) fail(code diag.Code, fault string) {
 	if c.fault == "" {
 		c.code, c.fault = code, fault
 	}
+}
+
+// failToSize is for layers that the file describes rightly, and that cannot be sized.
+func (c *config) failToSize(fault string) {
+	if c.fault == "" {
+		c.code, c.fault, c.needsMeasuring = diag.UnknownModel, fault, true
+	}
+}
+
+// errorAt returns the fault as an error.
+func (c *config) errorAt(at diag.Position) error {
+	if c.needsMeasuring {
+		return at.Errorf(c.code, "%s; %s", c.fault, diag.Either(
+			"measure it with `surgeplan calibrate`, or fit its benchmark results", "its speed must be measured"))
+	}
+	return at.Errorf(c.code, "%s", c.fault)
 }
 
 // at is the first of some keys that has a value.

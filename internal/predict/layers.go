@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/surgeplan/surgeplan/internal/diag"
 )
 
 // job is what a layer does.
@@ -53,7 +51,7 @@ func (c *config) addMixers(a *Architecture, layer int, j job) {
 		return
 	}
 	if c.recurrent == nil {
-		c.fail(diag.UnknownModel, "its linear or state-space layers are of no known kind; "+measureInstead)
+		c.failToSize("its linear or state-space layers are of no known kind")
 		return
 	}
 	a.add(layer, c.recurrent(c))
@@ -62,7 +60,7 @@ func (c *config) addMixers(a *Architecture, layer int, j job) {
 func (c *config) jobOf(layer int) job {
 	if word := c.jobWord(layer); word != "" {
 		if jobs[word] == 0 {
-			c.fail(diag.UnknownModel, fmt.Sprintf("a layer of the kind %q cannot be sized; %s", word, measureInstead))
+			c.failToSize(fmt.Sprintf("a layer of the kind %q cannot be sized", word))
 		}
 		return jobs[word]
 	}

@@ -55,7 +55,7 @@ func (r *Row) ofPool(warnings diag.List) (c caveats) {
 		return caveats(warnings)
 	}
 	for _, d := range warnings {
-		c.add(true, d.Code, "has a %s pool that %s", r.Role, d.Message)
+		c.add(true, d.Code, "has a %s pool that %s", r.Role, d.Text())
 	}
 	return c
 }
@@ -140,7 +140,8 @@ func (r *Row) nearItsLimit() bool {
 func (c *caveats) ofFleet(r *Row) {
 	f, run := r.Settings.Fleet, r.Run
 	c.add(r.Rollouts.Stuck, diag.RolloutStuck,
-		"cannot finish a rollout: the quota leaves no room for a surge, and max_unavailable lets no replica stop.")
+		"cannot finish a rollout: the quota leaves no room for a surge, and %s lets no replica stop.",
+		diag.Either("max_unavailable", "the rollout"))
 	c.add(r.Rollouts.PerYear > 0 && run.Rollouts.Begun == 0, diag.RiskNotReplayed,
 		"pays for rollouts, but none falls within the trace, so their effect on the SLO is not tested.%s",
 		diag.Advice(` Set fleet.rollout.first, such as "14h".`))
@@ -149,7 +150,7 @@ func (c *caveats) ofFleet(r *Row) {
 			"pays spot prices and never loses a node.%s", diag.Advice(" Set fleet.spot.mean_life or availability."))
 		c.add(f.Reclaims() && run.Seconds.Spot > 0 && run.Nodes.Reclaimed == 0, diag.RiskNotReplayed,
 			"lost no spot node in this trace, so it has the discount without the risk. "+
-				"Use a longer trace, or another seed.")
+				"Use a longer trace%s.", diag.Advice(", or another seed"))
 		c.add(run.Seconds.Spot == 0, diag.SpotUnused,
 			"never got a spot node. The share of a fleet's nodes is rounded down.")
 	}

@@ -51,15 +51,17 @@ func (c *Cluster) repeatsOddly(t *Tenant) bool {
 }
 
 // raise says which quotas to raise, and to what.
-func (c *Cluster) raise() string {
-	var keys []string
+func (c *Cluster) raise() fmt.Stringer {
+	var keys, quotas []string
 	for _, g := range c.Types {
 		if g.Smallest > g.Quota {
 			keys = append(keys, fmt.Sprintf("cluster.%s.gpus = %d", g.GPU, g.Smallest))
+			quotas = append(quotas, fmt.Sprintf("%d x %s", g.Smallest, strings.ToUpper(g.GPU)))
 		}
 	}
 	if keys == nil {
-		return "Raise it, or change the priorities."
+		return diag.Either("Raise it, or change the priorities.", "Raise it.")
 	}
-	return "It holds for all with " + strings.Join(keys, " and ") + "."
+	return diag.Either("It holds for all with "+strings.Join(keys, " and ")+".",
+		"It holds for all with a quota of "+strings.Join(quotas, " and ")+".")
 }

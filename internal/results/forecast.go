@@ -41,8 +41,8 @@ func (p *Plan) SetForecast(scales []float64, rows [][]*Row, packed []Packed) {
 		if missed := slices.IndexFunc(rows[i], func(r *Row) bool { return !r.MeetsSLO }); missed >= 0 {
 			r := rows[i][missed]
 			p.Warn(diag.Warningf(diag.ForecastMissesSLO,
-				"At %s times today's traffic, %s misses the SLO for %s, so the forecast is too low there: %s",
-				units.Number(scale), r.Label(), r.Workload.Name, r.Why))
+				"At %s times today's traffic, %s misses the SLO for %s, so the forecast is too low there%s",
+				units.Number(scale), r.Label(), r.Workload.Name, diag.Either(": "+r.Why, ".")))
 		}
 	}
 	f.Forecast = modelOf(p.Scenario, f.Levels).Forecast()
@@ -72,8 +72,9 @@ func (p *Plan) warnOfTerms() {
 	for _, c := range f.Purchases {
 		if c.FirstMonth <= f.Span && c.LastMonth() > f.Span && f.Growth.Middle < 0 {
 			d := diag.Warningf(diag.CommitmentTooLong, "The %s commitment runs to month %d, but was sized on falling "+
-				"traffic only up to month %d, so it may be too large. Set forecast.months = %[2]d.",
-				strings.ToUpper(c.GPU), c.LastMonth(), f.Span)
+				"traffic only up to month %d, so it may be too large.%s",
+				strings.ToUpper(c.GPU), c.LastMonth(), f.Span,
+				diag.Advicef(" Set forecast.months = %d.", c.LastMonth()))
 			months := c.MonthsWithin(f.Span+1, f.Span+finance.MonthsAYear)
 			p.WarnOfAmount(d, Stake{Annual: finance.FromDollars(c.Monthly() * float64(months)), Computed: true})
 		}
@@ -82,9 +83,9 @@ func (p *Plan) warnOfTerms() {
 		for _, o := range market.Offers {
 			if !f.Judges(market, o, 1) {
 				p.Warn(diag.Warningf(diag.OfferTooLong, "The offer of the %s for %d months is left out, since a "+
-					"forecast of %d months cannot show that it would be used. "+
-					"To have it judged, set forecast.months = %[2]d.",
-					strings.ToUpper(o.GPU), o.Months, f.Span))
+					"forecast of %d months cannot show that it would be used.%s",
+					strings.ToUpper(o.GPU), o.Months, f.Span,
+					diag.Advicef(" To have it judged, set forecast.months = %d.", o.Months)))
 			}
 		}
 	}

@@ -126,12 +126,12 @@ func (w *Workload) handoffWarnings() []finding {
 		}
 		var c caveats
 		c.add(!r.Engine.Split.Handoff.Shared && h.LinkLoad > busyLink, diag.LinkBusy,
-			"sends KV cache from each prefill replica at %s of kv_transfer.tokens_per_second, yet no transfer is "+
-				"taken to slow another. If that rate is the link's, set kv_transfer.shared = true.",
-			units.Share(float64(h.LinkLoad)))
+			"sends KV cache from each prefill replica at %s of %s, yet no transfer is taken to slow another.%s",
+			units.Share(float64(h.LinkLoad)), diag.Either("kv_transfer.tokens_per_second", "the transfer's speed"),
+			diag.Advice(" If that rate is the link's, set kv_transfer.shared = true."))
 		c.add(h.SplitShare < hardlySplit, diag.IneffectiveSetting,
-			"splits only %s of the requests, so its prefill pool has next to nothing to do. Lower split_when.",
-			units.Share(float64(h.SplitShare)))
+			"splits only %s of the requests, so its prefill pool has next to nothing to do.%s",
+			units.Share(float64(h.SplitShare)), diag.Advice(" Lower split_when."))
 		return diag.List(c)
 	})
 }

@@ -45,10 +45,9 @@ func (p *Plan) SetStress(w *Workload, s *Stress) {
 		best := w.Recommended()
 		margin := p.Scenario.Margin + 0.1
 		p.Warn(diag.Warningf(diag.FreshSeedMissesSLO,
-			"For %s, %s misses the SLO on %d of %s, so its cost is optimistic. "+
-				"--margin %.3g tunes for %s more traffic.",
+			"For %s, %s misses the SLO on %d of %s, so its cost is optimistic.%s",
 			w.Name, best.Label(), s.Missed(), units.Plural(len(s.Seeds), "fresh seed"),
-			margin, units.Percent(margin)), best)
+			diag.Advicef(" --margin %.3g tunes for %s more traffic.", margin, units.Percent(margin))), best)
 	}
 }
 

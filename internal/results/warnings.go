@@ -196,7 +196,8 @@ func (w *Workload) contextWarnings(e *Engine, name string) (all diag.List) {
 	passes := func(r traces.Request) bool { return r.Input+r.Output > e.ModelContext && r.Input+r.Output <= largest }
 	if e.ModelContext > 0 && slices.ContainsFunc(w.Sample, passes) {
 		all.Warnf(diag.RequestsTooLarge, "Some requests pass the model's context of %s tokens, but are served, since "+
-			"the profile of %s has no max_context. Set it to the engine's limit.", units.Count(e.ModelContext), name)
+			"the profile of %s has no %s.", units.Count(e.ModelContext), name,
+			diag.Either("max_context. Set it to the engine's limit", "limit on the context"))
 	}
 	return all
 }

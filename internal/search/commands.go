@@ -79,9 +79,9 @@ func (s *Search) launchOf(c *candidate) launch {
 			note("If that asks for an 8-bit KV cache, the engine will use one, and not the 16 bits that were planned.")
 		}
 	case own.name == "":
-		note("Replace %s with the model's Hugging Face name or folder, or give that as --checkpoint.", unnamed)
+		note("Replace %s with the model's Hugging Face name or folder.", unnamed)
 	case own.guessed:
-		note("The checkpoint's name is the one in the config. If yours is another, give it as --checkpoint.")
+		note("The checkpoint's name is the one in the config. If yours is another, replace it.")
 	}
 	if gpu, known := predict.FindGPU(c.GPU); known && !gpu.Computes(c.Precision) && !c.fixed {
 		note("This GPU does not compute in %s, so check that your version of the engine can widen such weights.",

@@ -95,7 +95,8 @@ func (r *rounds) tuneContenders(ctx context.Context) error {
 func (r *rounds) warnIfCutShort() {
 	if missed := len(r.contenders(r.waiting, leader(r.tuned))); missed > 0 {
 		r.Warnings.Warnf(diag.SearchCutShort, "The limit on contenders left %s untuned that had an outside chance of "+
-			"winning. Raise --contenders to try more.", units.Plural(missed, "shape"))
+			"winning. %s", units.Plural(missed, "shape"),
+			diag.Either("Raise --contenders to try more.", "Search fewer GPUs or engines at a time to try more."))
 	}
 }
 

@@ -106,7 +106,8 @@ func (p *aibrixPolicy) traits(Common) Traits {
 
 func (p *aibrixPolicy) pitfalls(c Common, env Env) (all diag.List) {
 	if c.Min == 0 {
-		all.Warnf(diag.CannotWake, "can never wake from zero, since its metrics come from replicas. Raise min.")
+		all.Warnf(diag.CannotWake, "can never wake from zero, since its metrics come from replicas. Raise %s.",
+			diag.Either("min", "its minimum"))
 	}
 	if p.law.Algorithm == aibrix.KPA {
 		all.Warnf(diag.IneffectiveSetting, "divides the replicas' mean by the target and takes that for the whole "+

@@ -22,7 +22,7 @@ func readZone(t *tomlfile.Table) *time.Location {
 func clockCaveats(zone *time.Location, env Env) (all diag.List) {
 	if env.Undated && (zone != time.UTC || !env.Generated) {
 		all.Warnf(diag.StartAssumed, "runs by the clock, and the traffic has no dates, so it is taken to start on a "+
-			`Monday at 00:00 UTC. Set start = "2026-01-05 09:00Z" in the workload.`)
+			"Monday at 00:00 UTC.%s", diag.Advice(` Set start = "2026-01-05 09:00Z" in the workload.`))
 	}
 	return all
 }

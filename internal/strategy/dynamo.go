@@ -221,7 +221,8 @@ func (p *DynamoPolicy) pitfalls(c Common, env Env) (all diag.List) {
 	byContext := p.Role == simcore.Prefill && p.Target <= dynamo.Latency
 	if _, longest := env.Profile.LargestRequest(); byContext && env.Profile.Limits.MaxContext == 0 {
 		all.Warnf(diag.ValueAssumed, "takes its prefill thresholds from the context length, which the profile "+
-			"lacks, so it uses the KV capacity of %s tokens. Give the profile a max_context.", units.Count(longest))
+			"lacks, so it uses the KV capacity of %s tokens.%s",
+			units.Count(longest), diag.Advice(" Give the profile a max_context."))
 	}
 	return all
 }
@@ -229,8 +230,8 @@ func (p *DynamoPolicy) pitfalls(c Common, env Env) (all diag.List) {
 func (p *DynamoPolicy) caveats(Common, Env) (all diag.List) {
 	if p.forecasts() && (p.Method == dynamo.ARIMA || p.Method == dynamo.Prophet) {
 		all.Warnf(diag.NotSimulated, "forecasts with a simpler model than Dynamo's %s. "+
-			`With load_predictor = "kalman" or "constant", the plan and the cluster forecast alike.`,
-			dynamo.Methods[p.Method])
+			"With %s, the plan and the cluster forecast alike.", dynamo.Methods[p.Method],
+			diag.Either(`load_predictor = "kalman" or "constant"`, "its kalman or constant predictor"))
 	}
 	return all
 }

@@ -185,12 +185,12 @@ func (p *HPAPolicy) pitfalls(c Common, env Env) (all diag.List) {
 		replicaCap := capOn(m, c)
 		switch {
 		case lacks(env.Profile, m.Measured()):
-			all.Warnf(diag.SignalNotExposed, "scales on %s, which %s does not report. "+
-				"Use one of these, with gateway = true: %s.",
-				m.Signal, env.Profile.Engine, strings.Join(each(Exposed(env.Profile), autoscale.Signal.String), ", "))
+			all.Warnf(diag.SignalNotExposed, "scales on %s, which %s does not report. Use one of these, %s: %s.",
+				m.Signal, env.Profile.Engine, diag.Either("with gateway = true", "as the gateway counts it"),
+				strings.Join(each(Exposed(env.Profile), autoscale.Signal.String), ", "))
 		case m.Signal.IsLatency() && m.Type == autoscale.AverageValue:
 			all.Warnf(diag.IneffectiveSetting, "divides a latency by the replicas, so the more it has, the slower "+
-				`they may be. Use type = "value".`)
+				"they may be. Use %s.", diag.Either(`type = "value"`, "a target of the type Value"))
 		case m.Target == Unset:
 		case p.unreachable(m, c, env.Profile):
 			most := ceiling(m.Measured(), replicaCap, env.Profile)
@@ -199,10 +199,12 @@ func (p *HPAPolicy) pitfalls(c Common, env Env) (all diag.List) {
 				m.Signal, units.Plain(m.Target), units.Number(most), units.Percent(p.upRules().Tolerance))
 		case m.Type == autoscale.AverageValue && m.Of != autoscale.Sum:
 			all.Warnf(diag.IneffectiveSetting, "divides a per-replica %s by the replicas again, so it grows far too "+
-				`little. Use of = "sum" or type = "value".`, m.Signal)
+				"little. Use %s.", m.Signal,
+				diag.Either(`of = "sum" or type = "value"`, "the sum over the replicas, or a target of the type Value"))
 		case m.Signal == autoscale.Queue && replicaCap > 0:
 			all.Warnf(diag.UnreachableTarget, "watches the replicas' queues while requests wait at the gateway, so "+
-				`its target may never be reached. Count the gateway's queue, which only of = "sum" can.`)
+				"its target may never be reached. Count the gateway's queue, which only %s can.",
+				diag.Either(`of = "sum"`, "a sum over the fleet"))
 		}
 	}
 	return all

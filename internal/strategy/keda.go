@@ -147,7 +147,7 @@ func (p *KEDAPolicy) pitfalls(c Common, env Env) diag.List {
 	all := p.HPAPolicy.pitfalls(c, env)
 	if p.reachesZero(c) && !p.canWake() {
 		all.Warnf(diag.CannotWake, "can never wake from zero, since its metrics come from replicas. "+
-			"Add one that counts requests at the gateway, or raise min.")
+			"Add one that counts requests at the gateway, or raise %s.", diag.Either("min", "its minimum"))
 	}
 	return all
 }

@@ -110,7 +110,8 @@ func (p *KnativePolicy) traits(Common) Traits {
 func (p *KnativePolicy) pitfalls(_ Common, env Env) (all diag.List) {
 	if env.ColdStart > ProgressDeadline {
 		all.Warnf(diag.StartExceedsDeadline, "takes %s to start a replica, and Knative gives up after 10 min. "+
-			"The run assumes a longer progress-deadline, which export writes.", units.Duration(env.ColdStart))
+			"The run assumes a longer progress-deadline, which %s.", units.Duration(env.ColdStart),
+			diag.Either("export writes", "the service must then have"))
 	}
 	return all
 }

@@ -9,13 +9,13 @@ func (s Settings) Pitfalls(env Env) diag.List {
 	gateway := s.Fleet.Gateway
 	if gateway.Overflow && !gateway.Bounded && gateway.ReplicaCap == 0 && !s.Traits().CapsRequests {
 		all.Warnf(diag.IneffectiveSetting, "overflows only while no replica is ready, since its replicas' queues "+
-			"have no bound. Set fleet.max_per_replica or max_queue.")
+			"have no bound.%s", diag.Advice(" Set fleet.max_per_replica or max_queue."))
 	}
 	starts, coldStart := s.Fleet.Cluster.Starts, env.Profile.ColdStart
 	skips := s.Pool.Skips | starts.NodeCache | starts.SharedStore
 	if skips != 0 && skips.Skip(coldStart) == coldStart && coldStart.Total() > 0 {
 		all.Warnf(diag.IneffectiveSetting, "skips no time, since the engine's cold start has none of the phases "+
-			`named. Give its cold_start as a table, such as { weights = "62s" }.`)
+			"named.%s", diag.Advice(` Give its cold_start as a table, such as { weights = "62s" }.`))
 	}
 	return all
 }

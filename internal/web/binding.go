@@ -14,15 +14,16 @@ func (d *draft) bindEngines(f *form, workloads []table, selected []option) {
 		engines = append(engines, o.engine)
 	}
 	mustBind := f.base.Version > 1 && len(scenario.ByModel(engines)) > 1
-	for i, w := range f.base.Workloads {
+	for i, own := range f.Workloads {
+		w := own.workload
 		if w.Engines == nil && !mustBind {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(engines), func(e *scenario.Engine) bool { return !f.mayServe(e, w) })
-		if len(own) == 0 && len(engines) > 0 {
+		bound := slices.DeleteFunc(slices.Clone(engines), func(e *scenario.Engine) bool { return !f.mayServe(e, w) })
+		if len(bound) == 0 && len(engines) > 0 {
 			d.fail("engines", "Tick at least one engine that can serve %s.", w.Name)
 		}
-		workloads[i]["engines"] = scenario.Names(own)
+		workloads[i]["engines"] = scenario.Names(bound)
 	}
 }
 
@@ -33,5 +34,5 @@ func (f *form) mayServe(e *scenario.Engine, w *scenario.Workload) bool {
 		return w.ServedBy(e.Name)
 	}
 	own := f.base.EnginesFor(w)
-	return len(f.base.Workloads) == 1 || len(scenario.ByModel(append(own, e))) == len(scenario.ByModel(own))
+	return len(f.Workloads) == 1 || len(scenario.ByModel(append(own, e))) == len(scenario.ByModel(own))
 }

@@ -15,6 +15,7 @@ import (
 
 // draft is the scenario that a form's values ask for.
 type draft struct {
+	form   *form // without what the draft leaves out
 	values url.Values
 	store  *lru[upload]
 
@@ -45,20 +46,24 @@ type uploadedTraffic struct {
 }
 
 func (s *Server) draft(values url.Values) (*draft, error) {
-	f := s.form
-	keys, err := f.base.Portable()
+	keys, err := s.form.base.Portable()
 	if err != nil {
 		return nil, err
 	}
 	keys["version"] = cmp.Or[any](keys["version"], int64(1))
-	d := &draft{values: values, store: s.uploads, keys: keys, controls: map[string]string{}, labels: map[string]field{}}
+	d := &draft{
+		form: s.form, values: values, store: s.uploads, keys: keys,
+		controls: map[string]string{}, labels: map[string]field{},
+	}
 	if values.Get(modeControl) == searchMode {
-		d.draftSearch(f)
+		d.draftSearch(s.form)
 		return d, nil
 	}
+	d.keepManifestsWorkload()
+	f := d.form
 	workloads := tablesOf(keys["workload"])
 	for i, original := range workloads {
-		workloads[i] = d.workload(f.Workloads[i], i, original, len(workloads) == 1)
+		workloads[i] = d.workload(f.Workloads[i], i, original, len(s.form.Workloads) == 1)
 	}
 	keys["workload"] = workloads
 	d.applySLO(f)

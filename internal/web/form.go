@@ -16,7 +16,7 @@ type form struct {
 	Fingerprint string // tells an address whether it was made for this scenario
 
 	Workloads  []workloadForm
-	Today      *todayForm // nil with several workloads
+	Today      *todayForm
 	SLO        []field
 	Engines    []option // the scenario's own
 	Catalogue  []modelGroup

@@ -29,12 +29,7 @@ const (
 
 func (f *form) addSearch() {
 	s := &f.Search
-	s.Workload = field{Name: "search.workload", Label: "For the workload"}
-	if len(f.Workloads) > 1 {
-		for _, w := range f.Workloads {
-			s.Workload.Choices = append(s.Workload.Choices, choice{w.Name, w.Label})
-		}
-	}
+	s.Workload = f.workloadMenu("search.workload")
 	s.Model = menu("model", "Model", "", "choose one", append([]string{""}, predict.KnownModels...)...)
 	s.Model.Name = "search.model"
 	s.Model.Choices = append(s.Model.Choices, choice{ownModel, "Another, from its config.json"})
@@ -58,8 +53,7 @@ func (f *form) addSearch() {
 // draftSearch writes one workload, its SLO and the prices, and the question that goes with them.
 func (d *draft) draftSearch(f *form) {
 	s := f.Search
-	isChosen := func(w workloadForm) bool { return w.Name == d.values.Get(s.Workload.Name) }
-	i := max(0, slices.IndexFunc(f.Workloads, isChosen))
+	i := d.chosenWorkload(s.Workload)
 	w := d.workload(f.Workloads[i], 0, tablesOf(d.keys["workload"])[i], len(f.Workloads) == 1)
 	delete(w, "engines")
 	d.applySLO(f)

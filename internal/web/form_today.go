@@ -10,15 +10,13 @@ import (
 
 // todayForm takes the manifest of the autoscaler that runs today.
 type todayForm struct {
+	Workload         field // has choices only among several
 	File             fileField
 	Engine           field
 	Resource, Signal field
 }
 
 func (f *form) addToday() {
-	if len(f.Workloads) > 1 { // a strategy is tried on every workload, and a manifest is of one
-		return
-	}
 	engine := menu("engine", "Engine that runs today", "", "the first that is ticked", "")
 	for _, o := range f.allEngines() {
 		engine.Choices = append(engine.Choices, choice{o.Name, o.Label})
@@ -28,15 +26,16 @@ func (f *form) addToday() {
 		text("resource", "Autoscaler's name", "if the file has several", "the only one"),
 		menu("signals", "Its metric stands for", "if that is not recognised", "as detected", signals...))
 	f.Today = &todayForm{
-		File:   fileField{Name: "today.file", Label: "Its manifest: HPA, KEDA, Knative, KServe, Ray or the like"},
-		Engine: fields[0], Resource: fields[1], Signal: fields[2],
+		Workload: f.workloadMenu("today.workload"),
+		File:     fileField{Name: "today.file", Label: "Its manifest: HPA, KEDA, Knative, KServe, Ray or the like"},
+		Engine:   fields[0], Resource: fields[1], Signal: fields[2],
 	}
 }
 
 // addToday adds an uploaded manifest as two strategies: as it stands, which is the baseline, and retuned.
 // It reports whether there is one.
 func (d *draft) addToday(f *todayForm, engines []option) bool {
-	if f == nil || d.values.Get(f.File.Name) == "" {
+	if d.values.Get(f.File.Name) == "" {
 		return false
 	}
 	u, found := d.upload(f.File, "")
@@ -65,7 +64,7 @@ func (d *draft) todaysEngine(f field, selected []option) string {
 	chosen := d.values.Get(f.Name)
 	i := slices.IndexFunc(selected, func(o option) bool { return o.Name == chosen || chosen == "" })
 	if i < 0 {
-		d.fail(f.Name, "Tick this engine under “Engines”, or choose one that is ticked.")
+		d.fail(f.Name, "Tick this engine under “Engines”, or choose one that is ticked and serves the workload.")
 		i = 0
 	}
 	d.addSetting("", f.Label, setting{value: selected[i].Label})

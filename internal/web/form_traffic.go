@@ -23,6 +23,8 @@ type workloadForm struct {
 	Given, Preset, Upload, Reading []field
 	SLO                            []field // the keys in which it overrides the scenario's
 	Classes                        []classForm
+
+	workload *scenario.Workload
 }
 
 // presetKeys is the traffic that a preset starts from.
@@ -57,7 +59,7 @@ func shapeFields(t table) []field {
 
 func newWorkloadForm(index int, w *scenario.Workload, t table) workloadForm {
 	name := fmt.Sprint("workload", index)
-	f := workloadForm{Name: name, Label: w.Name}
+	f := workloadForm{Name: name, Label: w.Name, workload: w}
 	f.Origin = fmt.Sprintf("%s: about %s requests over %s", w.Name,
 		units.Count(units.Round(w.Trace.Size(), 3)), units.Duration(w.Trace.Span))
 	f.File = fileField{Name: name + ".file", Label: "A request log or a rate series", IsTraffic: true}
@@ -139,8 +141,10 @@ func (d *draft) workload(w workloadForm, place int, original table, isAlone bool
 
 	labelPrefix := ""
 	if !isAlone {
-		t["name"] = w.Label
 		labelPrefix = w.Label + ":"
+	}
+	if !isAlone || lookUp(d.keys, "api", "workload", w.Label) != nil { // else other traffic brings its own name
+		t["name"] = w.Label
 	}
 	d.addSetting(labelPrefix, "Traffic", origin)
 	d.apply(t, path+".", labelPrefix, fields)

@@ -235,3 +235,28 @@ func TestAFirstLookLeavesTheScenarioAsItWas(t *testing.T) {
 		t.Error("the exact plan's search was narrowed too")
 	}
 }
+
+// stalling has prompts that stall a replica for longer than its short replies can make up.
+var stalling = searching("search.split=on", "scenario.slo.ttft=5s", "scenario.slo.tpot=12ms",
+	"workload0.scenario.input_tokens=12000", "workload0.scenario.output_tokens=20",
+	"workload0.scenario.generate.rate=2", "workload0.scenario.generate.duration=2m")
+
+func TestASplitWinnerGivesEachPoolAndAScenarioThatPlansToItsCost(t *testing.T) {
+	testkit.Long(t)
+	s := newSite(t, small)
+	id := s.planned(stalling...)
+	text := s.shown(id)
+	holds(t, text, "How to launch each prefill replica", "How to launch each decode replica",
+		"prefill on 1 x H200 and decode on 1 x H200 in bf16 $35,040", "Profile for prefill", "Profile for decode", "The prefill pool of", "The decode pool of")
+	inThePagesWords(t, text)
+
+	files := map[string]string{}
+	for i, named := range regexp.MustCompile(`as (\S+)\.\n`).FindAllStringSubmatch(s.get("/results/"+id+"/scenario.toml"), -1) {
+		files[named[1]] = s.get(fmt.Sprintf("/results/%s/profiles/%d", id, i))
+	}
+	best := testkit.Must(plan.Run(t.Context(), s.saved(id, files).Spec, plan.Options{})).BestRow()
+	if best.Engine.Split == nil {
+		t.Error("its scenario's engine is not split")
+	}
+	holds(t, text, best.Workload.Currency.Amount(best.Bill.Annual)+" a year")
+}

@@ -21,7 +21,7 @@ func (s *Server) plan(ctx context.Context, document load.Document, res *result, 
 	if err != nil {
 		return err
 	}
-	if res.draft.checkReach(s.form, p.Plan); res.draft.errors != nil {
+	if res.draft.checkReach(p.Plan); res.draft.errors != nil {
 		return nil
 	}
 	publish := func(status string) {

@@ -78,3 +78,10 @@ constrained = { per_step = "2ms" }
 		"prefill 1.0/1 replicas of 2 x H200, $35,040 a year", "decode 1.0/1 replicas of 2 x H200, $35,040 a year",
 		"speculation gave", "nothing loaded from offload", "constrained decoding adds 2 ms to a step")
 }
+
+func TestAClassesUnreachableLimitIsRefusedBesideTheFieldThatHoldsIt(t *testing.T) {
+	s := newSite(t, withClasses)
+	s.refused("workload0.class1.slo.ttft", "for the class urgent. Even when idle, vllm needs", "workload0.class1.slo.ttft=1ms")
+	s.refused("workload0.class0.slo.e2e", "for the class batch. Even when vllm is idle, 100%", "workload0.class0.slo.e2e=10ms")
+	s.refused("scenario.slo.tpot", "for the class batch", "scenario.slo.tpot=1ms") // which neither class overrides
+}

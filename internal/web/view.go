@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/web/summary"
@@ -80,7 +81,7 @@ func (s *Server) show(w http.ResponseWriter, r *http.Request, res *result) {
 	render(w, "results.html", v)
 }
 
-// compare pairs workloads by their places, which a form cannot change, and rows by their names.
+// compare pairs workloads and rows by their names.
 func (v *view) compare(pinned *stage) {
 	v.Pinned = pinned
 	before, now := pinned.Headline.Annual, v.Headline.Annual
@@ -92,10 +93,16 @@ func (v *view) compare(pinned *stage) {
 	}
 	for i := range v.Workloads {
 		w := &v.Workloads[i]
-		w.HasPinned = true
+		was := slices.IndexFunc(pinned.Workloads, func(old *summary.Workload) bool { return old.Name == w.Name })
+		if !v.Several && len(pinned.Workloads) == 1 { // other traffic gives a lone workload another name
+			was = 0
+		}
+		if w.HasPinned = was >= 0; !w.HasPinned {
+			continue
+		}
 		for j := range w.Rows {
 			row := &w.Rows[j]
-			for _, old := range pinned.Workloads[i].Rows {
+			for _, old := range pinned.Workloads[was].Rows {
 				if old.Engine == row.Engine && old.Strategy == row.Strategy {
 					row.Before = &old
 					row.SincePinned = v.since(old.Annual, row.Annual)

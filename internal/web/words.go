@@ -32,6 +32,9 @@ var keysOfCodes = map[diag.Code]string{
 	diag.TrafficGap:      "gaps",
 	diag.AmbiguousChoice: "resource",
 	diag.BuiltInPrice:    "on_demand",
+
+	diag.FreshSeedMissesSLO: "margin",
+	diag.AssumedTransfer:    "kv_transfer.tokens_per_second",
 }
 
 // cautionCodes are of the warnings that can make the answer itself wrong, and so stand beside it.
@@ -125,7 +128,8 @@ var assumedWords = map[string]string{
 	"provisioning": "Wait for a new node", "grace": "Time to finish requests when stopping",
 	"router": "Routing", "timeout": "Clients' timeout", "gpus": "GPUs in a node",
 	"idle_timeout": "Time that an empty node is kept", "overhead": "Slowdown from adapters",
-	"commit_every": "Months between new commitments",
+	"commit_every": "Months between new commitments", "tokens_per_second": "KV transfer, in tokens a second",
+	"max_requests": "Requests that the gateway can hold", "draft": "Time to draft a token",
 }
 
 func assumed(a scenario.Assumption) phrase.Fact {

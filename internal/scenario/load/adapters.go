@@ -62,8 +62,9 @@ func (r *reader) checkLoRA(t, lora *tomlfile.Table, e *scenario.Engine) {
 				`Give it lora = { slots = 8, load = "200ms" }, with your own figures.`, r.Workloads[i].Name, e.Name))
 	case i < 0 && t.Has(key):
 		r.Warnings.AddOnce(t.Position(key).Warningf(diag.UnusedOption,
-			"No workload of the engine %s has adapters, so its lora is not used. "+
-				"Give one adapters = { count = 50, skew = 1.0 }, with your own figures.", e.Name))
+			"No workload of the engine %s has adapters, so its %s not used.%s",
+			e.Name, diag.Either("lora is", "slots for them are"),
+			diag.Advice(" Give one adapters = { count = 50, skew = 1.0 }, with your own figures.")))
 	case i >= 0 && !lora.Has("overhead"):
 		r.assume("engine.lora.overhead", "0", "Steps with adapters are taken to be as fast as the profile's. "+
 			"Unless it was measured with adapters they are slower: by half, in a test of vLLM in 2024.")

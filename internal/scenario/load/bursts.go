@@ -33,7 +33,7 @@ func (r *reader) readBursts(t *tomlfile.Table) func(*scenario.Part, traces.Optio
 		case !t.Has("generate") && !scenario.HidesBursts(trace):
 			if written != "" {
 				r.Warnings.AddOnce(t.Position("bursts_from").Warningf(diag.UnusedOption,
-					"The traffic shows its own bursts, so bursts_from is not used."))
+					"The traffic shows its own bursts, so %s is not used.", diag.Either("bursts_from", "the short log")))
 			}
 		case written != "":
 			part.Bursts.Spectrum, err = r.files.bursts(r.files.resolve(written))
@@ -50,7 +50,7 @@ func (r *reader) assumeBursts(part *scenario.Part) {
 	if part.LengthsFrom != nil {
 		if learnt, err := learnBursts("", part.LengthsFrom); err == nil {
 			why := "The requests within a series' row arrive as those of that log do."
-			if r.assumeSinceV2(key, "the log of lengths_from", why, change) {
+			if r.assumeSinceV2(key, "the log that gives the lengths", why, change) {
 				part.Bursts.Spectrum = learnt
 			}
 			return

@@ -107,13 +107,14 @@ func (r *reader) checkFlowControl(t *tomlfile.Table, f simcore.FlowControl) {
 			if f.Mode == simcore.Hold && c.Defers() && f.TTL > 0 && f.TTL < c.Timeout {
 				r.Warnings.AddOnce(t.Position("ttl").Warningf(diag.HeldTooBriefly,
 					"The class %s may wait for %s, but the gateway rejects what it has held for %s, so the fleet must "+
-						"be larger. Raise fleet.flow_control.ttl.",
-					c.Name, units.Duration(c.Timeout), units.Duration(f.TTL)))
+						"be larger.%s",
+					c.Name, units.Duration(c.Timeout), units.Duration(f.TTL),
+					diag.Advice(" Raise fleet.flow_control.ttl.")))
 			}
 		}
 	}
 	if f.Mode == simcore.Shed && !sheddable {
 		r.Warnings.AddOnce(t.Position("mode").Warningf(diag.UnusedOption,
-			"No class has a negative priority, so the gateway sheds nothing. Give one priority = -1."))
+			"No class has a negative priority, so the gateway sheds nothing.%s", diag.Advice(" Give one priority = -1.")))
 	}
 }

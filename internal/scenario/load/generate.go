@@ -48,8 +48,9 @@ func readContent(t *tomlfile.Table, o *traces.Options) {
 		}
 	}
 	if o.Input.Mean > 0 && float64(o.PrefixTokens) > o.Input.Mean {
-		t.Fail("prefix_tokens",
-			"is longer than input_tokens, which includes it; raise input_tokens or shorten the prefix")
+		t.Fail("prefix_tokens", "%s", diag.Either(
+			"is longer than input_tokens, which includes it; raise input_tokens or shorten the prefix",
+			"the prompts are shorter than the prefix that they share; lengthen them"))
 	}
 	if sessions := t.Table("sessions"); t.Has("sessions") {
 		sessions.Require("turns", "4")

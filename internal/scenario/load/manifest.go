@@ -114,7 +114,7 @@ func (r *reader) bindToManifest(s *strategy.Settings, m *manifest.Manifest) {
 
 func (r *reader) warnOf(m *manifest.Manifest, warnings diag.List, consequence string) {
 	for _, w := range warnings {
-		r.Warnings.AddOnce(w.Warningf(w.Code, "%s: %s%s", m.Name, w.Message, consequence))
+		r.Warnings.AddOnce(w.Warningf(w.Code, "%s: %s%s", m.Name, w.Text(), consequence))
 	}
 }
 

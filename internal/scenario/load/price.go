@@ -74,8 +74,9 @@ func (r *reader) setPrice(t *tomlfile.Table, e *scenario.Engine, prices map[stri
 	billsGPUs := func(s *scenario.Strategy) bool { return s.Fleet.Cluster.Nodes.GPUs == 0 }
 	if given.nodeGPUs > e.Profile.GPUs && slices.ContainsFunc(r.Strategies, billsGPUs) {
 		r.Warnings.AddOnce(at.Warningf(diag.PartOfNodeBilled,
-			"The %s is priced for nodes of %d, but only the GPUs that replicas hold are billed. "+
-				"If you pay for whole nodes, set fleet.nodes.gpus = %[2]d.", strings.ToUpper(gpu), given.nodeGPUs))
+			"The %s is priced for nodes of %d, but only the GPUs that replicas hold are billed.%s",
+			strings.ToUpper(gpu), given.nodeGPUs,
+			diag.Advicef(" If you pay for whole nodes, set fleet.nodes.gpus = %d.", given.nodeGPUs)))
 	}
 }
 

@@ -86,8 +86,8 @@ func (r *reader) adjustMeasuredSpeculation(t givenSpeculation, e *scenario.Engin
 	if t.Has("tokens") || t.Has("draft") {
 		r.Warnings.AddOnce(t.Position("").Warningf(diag.SpeculationMeasured,
 			"The profile of %s was measured with speculation, at %.2f tokens a step, so this speculation is left out "+
-				"and the gain is not counted twice. To change only the acceptance, remove tokens and draft.",
-			e.Name, measured.MeanLength()))
+				"and the gain is not counted twice.%s",
+			e.Name, measured.MeanLength(), diag.Advice(" To change only the acceptance, remove tokens and draft.")))
 		return
 	}
 	given := t.withTokens(measured.Tokens)
@@ -119,8 +119,8 @@ func (r *reader) readOffload(parent *tomlfile.Table, e *scenario.Engine) (settle
 			return
 		case e.Profile.Scheduler.NoPrefixCache:
 			r.Warnings.AddOnce(parent.Position(key).Warningf(diag.UnusedOption,
-				"The profile of %s has no prefix cache, so its offload is not used. "+
-					"Set scheduler.prefix_cache = true in the profile if the engine has one.", e.Name))
+				"The profile of %s has no prefix cache, so its offload is not used.%s",
+				e.Name, diag.Advice(" Set scheduler.prefix_cache = true in the profile if the engine has one.")))
 			return
 		case o.KVTokens <= onGPU:
 			r.Warnings.AddOnce(t.Position("kv_tokens").Warningf(diag.OffloadSmall,
@@ -160,8 +160,8 @@ func (r *reader) readConstrained(parent *tomlfile.Table, e *scenario.Engine) (se
 				r.Workloads[i].Name, e.Name))
 		case i < 0 && parent.Has(key):
 			r.Warnings.AddOnce(parent.Position(key).Warningf(diag.UnusedOption,
-				"No workload of the engine %s has constrained requests, so its overhead for them is not used. "+
-					"Give one their share, such as constrained = 0.3.", e.Name))
+				"No workload of the engine %s has constrained requests, so its overhead for them is not used.%s",
+				e.Name, diag.Advice(" Give one their share, such as constrained = 0.3.")))
 		}
 	}
 }

@@ -59,7 +59,8 @@ func prometheusResults(s *source) (results []jsonfile.Node, _ error) {
 	for _, page := range pages {
 		if page.At("status").Text() == "error" {
 			return nil, s.at(1).Errorf(diag.NoTraffic, "this is an error from Prometheus, and holds no traffic; "+
-				"if the range had over 11,000 points, raise the step or use `surgeplan trace pull`, which pages")
+				"if the range had over 11,000 points, raise the step%s",
+				diag.Advice(" or use `surgeplan trace pull`, which pages"))
 		}
 		if page.At("data.resultType", "resultType").Text() != "matrix" {
 			return nil, s.at(1).Errorf(diag.NoTraffic,

@@ -129,5 +129,6 @@ func CheckSpan(name string, span float64) error {
 		return nil
 	}
 	return diag.At(name, 0).Errorf(diag.OverLimit,
-		"the traffic spans over ten years; check the timestamps, time_unit, stretch and repeat")
+		"the traffic spans over ten years; check the timestamps%s",
+		diag.Either(", time_unit, stretch and repeat", " and their unit"))
 }

@@ -48,7 +48,7 @@ func (l *logRows) addConversations(t *Traffic) error {
 		t.readAs(diag.AboutReuse, "no prefix reuse")
 		t.warn(diag.ReuseAssumed, "Only %s of the later prompts of a session are longer than the one before, so "+
 			"sessions are not taken for conversations, and reuse no prefix. If prompts share a start, "+
-			"add a cached_tokens column or set prefix_tokens.", units.Share(growing/later))
+			"add a cached_tokens column%s.", units.Share(growing/later), diag.Advice(" or set prefix_tokens"))
 		return nil
 	}
 	t.readAs(diag.AboutReuse, "prefix reuse within each session")
