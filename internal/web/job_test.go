@@ -155,7 +155,7 @@ func TestEveryModelThatIsOfferedIsBuiltIn(t *testing.T) {
 func TestSeveralWorkloadsHaveOneBudgetAndACluster(t *testing.T) {
 	s := newSite(t, twoWorkloads)
 	id := s.planned()
-	holds(t, s.shown(id), "One budget 2 workloads together $70,080", "The quota is enough", "chat vllm with static 1 replica $35,040 $35,040")
+	holds(t, s.shown(id), "One budget 2 workloads together $70,080", "The quota is enough", "chat vllm with static It keeps 1 replica running at all times. $35,040 $35,040")
 	inThePagesWords(t, s.shown(id))
 	for _, series := range s.stretch(id, "cluster/0", "from=100&to=300").Series {
 		if want := map[string]float64{"chat": 2, "code": 2, "quota": 8}[series.Name]; slices.Min(series.Values) != want || slices.Max(series.Values) != want {

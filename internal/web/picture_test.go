@@ -46,7 +46,7 @@ func picture(t *testing.T) []byte {
 	b := openTab(startChromium(t), t, server.URL+"/?engine1=off")
 	b.do(chromedp.EmulateViewport(1366, 776))
 	b.choose("today.file", "hpa.yaml", string(testkit.Must(os.ReadFile(filepath.Join(sample, "hpa.yaml")))))
-	b.shows("done", ".card.today", "Settings")
+	b.shows("done", ".card.today .settings", "replica")
 	b.drawn()
 	screen := testkit.Must(png.Decode(bytes.NewReader(testkit.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot())))))
 	var smaller bytes.Buffer

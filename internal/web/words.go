@@ -9,8 +9,6 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/report/phrase"
-	"github.com/surgeplan/surgeplan/internal/scenario"
-	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/internal/web/summary"
 )
 
@@ -109,7 +107,7 @@ func (d *draft) caveatsOf(s *summary.Summary) caveats {
 		}
 	}
 	for _, a := range s.Assumptions {
-		c.Assumed = append(c.Assumed, assumed(a))
+		c.Assumed = append(c.Assumed, phrase.Assumed(a))
 	}
 	for _, w := range s.Workloads {
 		for i := 0; w.Patch != nil && i < len(w.Patch.Notes); i++ {
@@ -117,30 +115,4 @@ func (d *draft) caveatsOf(s *summary.Summary) caveats {
 		}
 	}
 	return c
-}
-
-// assumedWords names what was assumed, by the last part of its key.
-var assumedWords = map[string]string{
-	"ttft": ttftField.Label, "tpot": tpotField.Label, "attainment": "Requests in time",
-	"on_demand": "On-demand price", "reserved": "Reserved price", "spot": "Spot price",
-	"level_spread": "Swing in traffic from week to week", "bursts_from": "Bursts", "skew": "Skew among adapters",
-	"scrape_interval": "Time between readings of the metrics", "lag": "Age of the metrics",
-	"provisioning": "Wait for a new node", "grace": "Time to finish requests when stopping",
-	"router": "Routing", "timeout": "Clients' timeout", "gpus": "GPUs in a node",
-	"idle_timeout": "Time that an empty node is kept", "overhead": "Slowdown from adapters",
-	"commit_every": "Months between new commitments", "tokens_per_second": "KV transfer, in tokens a second",
-	"max_requests": "Requests that the gateway can hold", "draft": "Time to draft a token",
-}
-
-func assumed(a scenario.Assumption) phrase.Fact {
-	parts := strings.Split(a.Key, ".")
-	last := parts[len(parts)-1]
-	label := cmp.Or(assumedWords[last], phrase.Sentence(strings.ReplaceAll(last, "_", " ")))
-	if parts[0] == "price" && len(parts) == 3 {
-		label += " of the " + strings.ToUpper(parts[1])
-	}
-	if x, isNumber := finite(a.Value); isNumber && (last == "confidence" || last == "attainment") {
-		a.Value = units.Percent(x) // as its field has it
-	}
-	return phrase.Fact{Label: label, Text: a.Value + ". " + a.Why}
 }

@@ -19,7 +19,7 @@ var assumedWords = map[string]string{
 	"router": "Routing", "timeout": "Clients' timeout", "gpus": "GPUs in a node",
 	"idle_timeout": "Time that an empty node is kept", "overhead": "Slowdown from adapters",
 	"commit_every": "Months between new commitments", "draft": "Time to draft a token",
-	"max_requests": "Most requests held at the gateway",
+	"max_requests": "Most requests held at the gateway", "tokens_per_second": "KV transfer, in tokens a second",
 }
 
 // Assumed words a default for a reader who knows no key.

@@ -21,11 +21,11 @@ type Card struct {
 	Holds    bool
 	Verdict  string
 	Saving   string // against today or the baseline
-	Settings string
+	Settings string // in sentences
 }
 
 func rowCard(title string, r *results.Row) Card {
-	c := Card{Title: title, Choice: r.Label(), Settings: phrase.SettingsWithMax(r)}
+	c := Card{Title: title, Choice: r.Label(), Settings: phrase.Scales(r)}
 	c.setCost(r.Workload.Currency, r.Cost())
 	c.Holds = r.MeetsSLO && r.Confident()
 	c.Verdict = verdict(r)

@@ -46,6 +46,7 @@ func poolsOf(d *results.Deployment) (pools []Pool) {
 type Deployment struct {
 	Rank, Label, Cost, Chance string
 	TTFT, TPOT, Speed, Notes  string
+	Settings                  string
 	Wins, Eligible            bool
 }
 
@@ -80,7 +81,10 @@ func (s *Summary) addWinner(found *results.Search) {
 	d := found.Winner()
 	s.Headline = rowCard("The cheapest deployment", d.Row())
 	s.Headline.Choice = d.Label()
-	s.Headline.Settings = d.Row().Strategy.Name + ", " + s.Headline.Settings
+	s.Headline.Settings = "It scales with " + d.Row().Strategy.Name + ". " + s.Headline.Settings
+	if d.Row().Static() {
+		s.Headline.Settings = phrase.Scales(d.Row())
+	}
 	s.Search.Facts = []phrase.Fact{{
 		Label: "Speed",
 		Text: fmt.Sprintf("It is estimated from the model's size and not measured, so it may be off by %s. "+
@@ -103,7 +107,8 @@ func deployment(rank int, d *results.Deployment) Deployment {
 	out := Deployment{
 		Rank: "-", Label: d.Label(), Cost: r.Workload.Currency.Amount(d.Annual), Chance: phrase.Row(r).Chance,
 		TTFT: p95(d.TTFT), TPOT: p95(d.TPOT), Speed: "±" + units.Share(d.SpeedError()),
-		Notes: r.Strategy.Name + "; " + phrase.Notes(r), Wins: rank == 1 && d.Eligible(), Eligible: d.Eligible(),
+		Notes: r.Strategy.Name + "; " + withoutSettings(phrase.Notes(r), r), Settings: phrase.Scales(r),
+		Wins: rank == 1 && d.Eligible(), Eligible: d.Eligible(),
 	}
 	if d.Eligible() {
 		out.Rank = fmt.Sprint(rank)

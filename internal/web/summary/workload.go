@@ -3,6 +3,7 @@ package summary
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/report/charts"
 	"github.com/surgeplan/surgeplan/internal/report/phrase"
@@ -19,6 +20,7 @@ type Workload struct {
 	Baseline           string // what to call it
 
 	Remarks    string
+	Settings   []phrase.Fact // of the first row, unless it is a fixed fleet
 	Facts      []phrase.Fact
 	HasOutlook bool
 	Rows       []Row
@@ -35,6 +37,7 @@ type Workload struct {
 type Row struct {
 	phrase.Cells
 	Label, Notes, Colour  string
+	Settings              string
 	Why                   string // it misses the SLO
 	Annual                results.Cost
 	Recommended, MeetsSLO bool
@@ -52,6 +55,9 @@ func (s *Summary) workload(p *results.Plan, index int, w *results.Workload) *Wor
 		Facts:   facts(w),
 		Points: slices.Concat(
 			phrase.StressNaming(w, marginField), phrase.UnitCost(w), phrase.Routing(w), phrase.API(w)),
+	}
+	if !w.Rows[0].Static() {
+		out.Settings = phrase.Settings(w.Rows[0])
 	}
 	out.Baseline = "baseline"
 	baseline := w.Baseline.Label()
@@ -87,7 +93,8 @@ func facts(w *results.Workload) (all []phrase.Fact) {
 func rankingRow(r *results.Row, baseline string) Row {
 	w := r.Workload
 	row := Row{
-		Cells: phrase.Row(r), Label: r.Label(), Notes: phrase.NotesWithPools(r), Colour: charts.RowColour(r).Hex(),
+		Cells: phrase.Row(r), Label: r.Label(), Colour: charts.RowColour(r).Hex(),
+		Settings: phrase.Scales(r), Notes: withoutSettings(phrase.NotesWithPools(r), r),
 		Why: whyItMisses(r), Annual: r.Cost(), Recommended: r == w.Recommended(), MeetsSLO: r.MeetsSLO,
 	}
 	row.Notes += phrase.FeatureNotes(r)
@@ -98,6 +105,11 @@ func rankingRow(r *results.Row, baseline string) Row {
 		row.AgainstBaseline = "-"
 	}
 	return row
+}
+
+// withoutSettings drops the short form of a row's settings from its notes, since the page spells them out.
+func withoutSettings(notes string, r *results.Row) string {
+	return strings.Replace(notes, r.Settings.Summary()+"; ", "", 1)
 }
 
 func (s *Summary) addCharts(out *Workload, group string, w *results.Workload) {
