@@ -118,9 +118,14 @@ func (r *reactive) readMetrics(t *tomlfile.Table, fieldsOf func(*autoscale.Metri
 		}
 		tables = t.Tables("metrics")
 	}
+	averages := func(f field) bool { return f.key == "average_over" }
+	isQuery := slices.ContainsFunc(fieldsOf(new(autoscale.Metric)), averages)
 	r.Metrics = each(tables, func(own *tomlfile.Table) autoscale.Metric {
 		m := autoscale.Metric{Target: Unset}
 		readFields(own, fieldsOf(&m)...)
+		if !isQuery {
+			return m // to look for a query's keys would be to accept them
+		}
 		if m.Signal.IsLatency() {
 			readLatency(own, &m)
 		}

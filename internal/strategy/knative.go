@@ -25,8 +25,9 @@ func init() {
 }
 
 var knativeHelp = map[string]string{
-	"":                        "[Knative's autoscaler](autoscaling.md#knative) and activator.",
-	"metric":                  "The signal to scale on. Knative allows only `concurrency` and `request-rate`.",
+	"": "[Knative's autoscaler](autoscaling.md#knative) and activator.",
+	"metric": "The signal to scale on. Knative allows only `concurrency` and `request-rate`. " +
+		"Default: tuned; with a `target`, or in version 1, `\"concurrency\"`",
 	"scale_down_window":       "How long a scale-down is put off. It is Knative's `scale-down-delay`.",
 	"target_utilization":      "The share of `target` that Knative really aims for.",
 	"container_concurrency":   "The most requests on one replica while burst capacity is short, or 0 for no limit.",

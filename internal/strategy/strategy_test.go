@@ -175,6 +175,7 @@ func TestBadKeysAreBlamed(t *testing.T) {
 		`kind = "hpa", type = "utilization"`:                     "s.type",
 		`kind = "hpa", metric = "token-rate", of = "max"`:        "s.of",
 		`kind = "hpa", scrape_interval = "0.5s"`:                 "s.scrape_interval",
+		`kind = "aibrix", average_over = "5m"`:                   "s.average_over",
 		`kind = "knative", metric = "queue"`:                     "s.metric",
 		`kind = "knative", stable_window = "6.5s"`:               "s.stable_window",
 		`kind = "ray", metric = "request-rate"`:                  "s.metric",

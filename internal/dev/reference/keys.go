@@ -86,6 +86,9 @@ func sections(tables []table, g *glossary, meaning func(name string) string) (al
 			s.Meaning, _, _ = strings.Cut(meaning(t.name), defaultMark)
 		}
 		for _, k := range t.keys {
+			if takes(k) == "" { // a reader that only asks whether it is there makes it known, and then ignores it
+				g.missing = append(g.missing, fmt.Errorf("the key %q is accepted, but never read", join(t.name, k.Key)))
+			}
 			s.Rows = append(s.Rows, newRow(k, meaning(join(t.name, k.Key))))
 		}
 		all = append(all, s)
