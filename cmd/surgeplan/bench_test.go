@@ -138,27 +138,32 @@ func BenchmarkMemory(b *testing.B) {
 	}
 }
 
-func wallSeconds(b *testing.B, cores int, args ...string) float64 {
+// onTwoCores runs a command, and returns the seconds that it took and its CPU seconds.
+func onTwoCores(b *testing.B, args ...string) (wall, cpu float64) {
 	cmd, began := exec.CommandContext(b.Context(), "surgeplan", args...), time.Now()
-	cmd.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", cores))
-	measure(b, cmd)
-	return time.Since(began).Seconds()
+	cmd.Env = append(os.Environ(), "GOMAXPROCS=2")
+	_, cpu, _ = measure(b, cmd)
+	return time.Since(began).Seconds(), cpu
 }
 
-// BenchmarkExample plans the built-in example on one core and on two.
+// BenchmarkExample plans the built-in example.
 func BenchmarkExample(b *testing.B) {
 	for b.Loop() {
-		one, two := wallSeconds(b, 1, "plan"), wallSeconds(b, 2, "plan")
-		b.ReportMetric(two, "s-on-two")
-		b.ReportMetric(one/two, "x-two-cores")
-		b.ReportMetric(wallSeconds(b, 2, "plan", "--quick"), "s-quick")
+		wall, cpu := onTwoCores(b, "plan")
+		b.ReportMetric(wall, "s-on-two")
+		b.ReportMetric(cpu, "cpu-s")
+		b.ReportMetric(cpu/wall, "x-two-cores")
 	}
 }
 
 // BenchmarkQuickYear estimates three engines under four strategies, over 1.6 billion requests.
 func BenchmarkQuickYear(b *testing.B) {
+	year := filepath.Join(testkit.Root(), "examples", "year.toml")
 	for b.Loop() {
-		b.ReportMetric(wallSeconds(b, 2, "plan", "--quick", filepath.Join(testkit.Root(), "examples", "year.toml")), "s-on-two")
+		for unit, confidence := range map[string]string{"s-with-futures": "0.9", "s-without": "0"} {
+			wall, _ := onTwoCores(b, "plan", "--quick", year, "--confidence", confidence)
+			b.ReportMetric(wall, unit)
+		}
 	}
 }
 
@@ -167,8 +172,7 @@ func BenchmarkReadCSV(b *testing.B) {
 	var seconds, peaks [2]float64
 	for b.Loop() {
 		for i, rate := range []string{"25", "250"} {
-			path := filepath.Join(b.TempDir(), "log.csv")
-			measure(b, exec.CommandContext(b.Context(), "surgeplan", "trace", "synth", "--preset", "chat", "--rate", rate, "--duration", "80000s", "--daily", "0", "--out", path))
+			path := synthesize(b, "--preset chat --duration 80000s --daily 0 --rate "+rate)
 			_, seconds[i], peaks[i] = measure(b, exec.CommandContext(b.Context(), "surgeplan", "trace", "stats", path))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 )
 
 // BenchmarkPruning reports the winner's cost over that of an exhaustive search, for real models and traffic.
+// It compares unsplit shapes only.
 func BenchmarkPruning(b *testing.B) {
 	for _, c := range []struct {
 		model, trace  string
@@ -29,8 +30,8 @@ func BenchmarkPruning(b *testing.B) {
 			}
 			q.Starter.SLO.TTFT = c.ttft
 			for b.Loop() {
-				pruned := testkit.Must(Run(b.Context(), q, Options{Jobs: 2}))
-				all := testkit.Must(Run(b.Context(), q, Options{Jobs: 2, Exhaustive: true}))
+				pruned := testkit.Must(Run(b.Context(), q, Options{Jobs: 2, Split: new(false)}))
+				all := testkit.Must(Run(b.Context(), q, Options{Jobs: 2, Split: new(false), Exhaustive: true}))
 				b.ReportMetric(pruned.Winner().Annual.Dollars()/all.Winner().Annual.Dollars(), "pruned/exhaustive")
 				b.ReportMetric(float64(len(pruned.Deployments)), "tuned")
 				b.ReportMetric(float64(len(all.Deployments)), "shapes")
