@@ -48,6 +48,6 @@ func (d *draft) keepManifestsWorkload() {
 		setKey(d.keys, kept, "api", "workload")
 	}
 	d.addSetting("", "The manifest's workload", setting{value: w.Name})
-	d.cautions = append(d.cautions, "This is "+w.Name+" alone, with no quota and no GPUs that are already paid for. "+
-		"Remove the manifest to see all the workloads again.")
+	d.cautions = append(d.cautions, "This answer is for the workload "+w.Name+" alone, with no quota and no GPUs "+
+		"that are already paid for. Remove the manifest to see all the workloads again.")
 }

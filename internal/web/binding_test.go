@@ -65,7 +65,7 @@ output_price = 1
 	changes := []string{"engine1=on", "today.workload=workload1", "today.file=" + s.stored("hpa.yaml", hpa)}
 	id := s.planned(changes...)
 	// Five replicas of one GPU at $2, of which none is paid for.
-	holds(t, s.shown(id), "Today little with current $87,600", "Caution: This is code alone", "Download the patched hpa.yaml")
+	holds(t, s.shown(id), "Today little with current $87,600", "Caution: This answer is for the workload code alone", "Download the patched hpa.yaml")
 	lacks(t, s.shown(id), "vllm with", "quota is", "No workload lists")
 	holds(t, s.get("/results/"+id+"/manifests/0"), "minReplicas: 1\n")
 	s.refused("today.engine", "serves the workload", slices.Concat(changes, []string{"today.engine=engine0"})...)

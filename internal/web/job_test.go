@@ -104,6 +104,14 @@ func TestAManifestGivesTodaysCostAndThePatchThatExportWrites(t *testing.T) {
 	s.want(http.StatusNotFound, "GET", "/results/"+s.planned()+"/manifests/0", "")
 }
 
+// Today's ten GPUs cost $2 an hour, whatever a commitment would save. The recommendation reserves two at $1.
+func TestTodaysCostHasNoCommitmentThatIsNotSigned(t *testing.T) {
+	s := newSite(t, brief)
+	holds(t, s.shown(s.planned("today.file="+s.stored("hpa.yaml", hpa), "price0.reserved=1")),
+		"Today vllm with current $175,200", "New commitments alone would save $87,600", "$157,680 (90%) less than today")
+	holds(t, s.shown(s.planned("price0.reserved=1")), "$52,560 (50%) less than vllm with fixed without new commitments")
+}
+
 func TestThePatchIsForTheEngineThatRunsToday(t *testing.T) {
 	testkit.Long(t)
 	s := newSite(t, small)
@@ -247,7 +255,8 @@ func TestASplitWinnerGivesEachPoolAndAScenarioThatPlansToItsCost(t *testing.T) {
 	id := s.planned(stalling...)
 	text := s.shown(id)
 	holds(t, text, "How to launch each prefill replica", "How to launch each decode replica",
-		"prefill on 1 x H200 and decode on 1 x H200 in bf16 $35,040", "Profile for prefill", "Profile for decode", "The prefill pool of", "The decode pool of")
+		"prefill on 1 x H200 and decode on 1 x H200 in bf16 $35,040", "Profile for prefill", "Profile for decode", "The prefill pool of", "The decode pool of",
+		"It pays: it saves $35,040 a year (50%)")
 	inThePagesWords(t, text)
 
 	files := map[string]string{}

@@ -74,7 +74,7 @@ func searchFacts(s *results.Search) (facts []phrase.Fact) {
 		}
 		add("Quality", "%s", quality(s))
 	}
-	if verdict := searchSplitting(s); verdict != "" {
+	if verdict := phrase.SearchSplitting(s); verdict != "" {
 		add("Splitting", "%s", verdict)
 	}
 	add("Traffic", "%s.", phrase.Traffic(w))

@@ -40,6 +40,16 @@ func (c *Card) setCost(u finance.Currency, cost results.Cost) {
 	}
 }
 
+// todayCard has what is paid today, with no commitment that is yet to be signed.
+func todayCard(w *results.Workload) *Card {
+	c := rowCard("Today", w.Baseline)
+	c.setCost(w.Currency, w.BaselineToday())
+	if saved := w.BaselineToday().To(w.Baseline.Cost()).Saving().Whole; saved > 0 {
+		c.Saving = "New commitments alone would save " + w.Currency.Amount(saved) + ". The table below includes them."
+	}
+	return &c
+}
+
 func verdict(r *results.Row) string {
 	w, inTime := r.Workload, units.Attained(r.Run.Requests.Attainment())
 	switch {
@@ -81,13 +91,14 @@ func recommendation(w *results.Workload, baseline string) Card {
 	}
 }
 
-// saving sets a row against its workload's baseline, which the reader knows by a name.
+// saving sets a row against its workload's baseline, which the reader knows by a name. The baseline has only the
+// commitments that are signed.
 func saving(r *results.Row, baseline string) string {
 	w := r.Workload
-	if r == w.Baseline {
+	if r == w.Baseline && w.Uncommitted == nil {
 		return ""
 	}
-	gap := r.AgainstBaseline()
+	gap := w.BaselineToday().To(r.Cost())
 	saved, side := gap.Saving(), "less"
 	if saved.Whole == 0 {
 		return "The same cost as " + baseline

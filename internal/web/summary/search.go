@@ -15,6 +15,7 @@ type Search struct {
 	Traffic, SLO string // empty if no deployment was tuned
 	Deployments  []Deployment
 	BusiestDay   bool // the latencies are of that day alone
+	HasChances   bool // some were judged on futures
 	RuledOut     []string
 
 	// These are of the winner, and empty without one.
@@ -67,6 +68,7 @@ func OfSearch(found *results.Search) *Summary {
 		w := d.Row().Workload
 		s.Currency, s.Search.Traffic, s.Search.SLO = w.Currency, phrase.Traffic(w), phrase.SLO(w.SLO)
 		s.Search.Deployments = append(s.Search.Deployments, deployment(i+1, d))
+		s.Search.HasChances = s.Search.HasChances || d.Row().Outlook != nil
 	}
 	for _, r := range found.Rejected {
 		s.Search.RuledOut = append(s.Search.RuledOut, r.Label()+": "+r.Why)
@@ -94,6 +96,9 @@ func (s *Summary) addWinner(found *results.Search) {
 		s.Search.Facts = append(s.Search.Facts, phrase.Fact{Label: "Precision", Text: fmt.Sprintf(
 			"At the model's own precision, %s costs %s a year more.",
 			precise.Label(), s.Currency.Amount(found.OverWinner(precise)))})
+	}
+	if verdict := phrase.SearchSplitting(found); verdict != "" {
+		s.Search.Facts = append(s.Search.Facts, phrase.Fact{Label: "Separate prefill and decode pools", Text: verdict})
 	}
 	s.Search.Pools, s.Search.LaunchNotes = poolsOf(d), d.LaunchNotes
 	s.Search.Frontier = s.chart("search", charts.Frontier(found))

@@ -76,7 +76,7 @@ func (t *Timeline) Between(from, to float64, bins int) Stretch {
 	to = min(span, math.Ceil(to/step)*step)
 	s := Stretch{
 		From: from, To: to, Span: span, Step: step, Marks: t.Marks,
-		Series: t.series(from, to, step), Ticks: t.clock.ticks(from, to, max(3, bins/binsATick)),
+		Series: t.series(from, to, step), Ticks: t.clock.ticks(from, to, max(4, bins/binsATick)),
 	}
 	s.Caption = fmt.Sprintf("%s to %s%s. Each value is for %s.",
 		t.clock.moment(from, step), t.clock.moment(to, step), t.clock.zone(), units.Duration(step))

@@ -61,9 +61,14 @@ func (s *Summary) workload(p *results.Plan, index int, w *results.Workload) *Wor
 	}
 	out.Baseline = "baseline"
 	baseline := w.Baseline.Label()
+	if w.Uncommitted != nil {
+		baseline += " without new commitments"
+	}
 	if p.Scenario.Baseline.Strategy != "" {
-		out.Baseline, baseline = "today", "today"
-		out.Today = new(rowCard("Today", w.Baseline))
+		out.Today, baseline = todayCard(w), "today"
+		if w.Uncommitted == nil { // else the ranking has it with commitments that it lacks today
+			out.Baseline = "today"
+		}
 	}
 	out.Card = recommendation(w, baseline)
 	for _, r := range w.Rows {

@@ -130,8 +130,9 @@ func (r *seriesReader) chooseValues(candidates []int) []int {
 	if o.ColumnFlag != "" {
 		key, keyFlag = o.ColumnFlag, ""
 	}
-	rows.Fail(diag.BadColumn, `no column is known (%.300s). For a series choose one with %s%s, or "*" to sum all. `+
+	rows.Fail(diag.BadColumn, `%s (%.300s). For a series choose one with %s%s, or "*" to sum all. `+
 		`For a request log set input_column and output_column%s, or series = "none" if it has no lengths`,
+		diag.Either("no column is known", "it is not clear which column holds the requests, or each one's tokens"),
 		list(titles(rows, r.clock.column)), key, keyFlag, flag("--input-column, --output-column"))
 	return nil
 }
