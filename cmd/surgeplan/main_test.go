@@ -16,7 +16,15 @@ import (
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"surgeplan": main}) }
+// reportDate keeps the date out of every comparison of two reports.
+const reportDate = "1772409600"
+
+func TestMain(m *testing.M) {
+	if err := os.Setenv("SOURCE_DATE_EPOCH", reportDate); err != nil {
+		panic(err)
+	}
+	testscript.Main(m, map[string]func(){"surgeplan": main})
+}
 
 // TestScripts runs the commands in testdata as a user would type them.
 func TestScripts(t *testing.T) { runScripts(t, "testdata") }

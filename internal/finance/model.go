@@ -44,6 +44,7 @@ func (m *Model) With(replaced ...Demand) *Model {
 type path struct {
 	future int
 	growth float64
+	more   float64 // a share that is added to every month's traffic
 }
 
 // fewestPaths places a percentile of growth to within half a point.
@@ -146,7 +147,7 @@ func (m *Model) bracket(traffic float64) (from, to int, share float64) {
 
 // loadIn interpolates between the levels. Beyond them, all needs are in proportion to the traffic.
 func (m *Model) loadIn(month int, p path) *load {
-	traffic := m.trafficIn(month, p.growth)
+	traffic := m.trafficIn(month, p.growth) * (1 + p.more)
 	from, to, share := m.bracket(traffic)
 	low, high := m.loadAt(from, p.future), m.loadAt(to, p.future)
 	if traffic == m.Levels[from] {

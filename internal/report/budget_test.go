@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
 	"github.com/surgeplan/surgeplan/internal/diag"
@@ -35,8 +36,13 @@ func budgetOf(t *testing.T, workloads int, overrides ...string) *results.Plan {
 }
 
 func firstPage(p *results.Plan) string {
-	page, _, _ := strings.Cut(string(document.Plan(p).Markdown()), "The budget in detail")
-	return strings.ReplaceAll(page, `\`, "")
+	page, _, _ := strings.Cut(wholeReport(p), "<details>")
+	return page
+}
+
+func wholeReport(p *results.Plan) string {
+	text := document.Plan(p, time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)).Markdown()
+	return strings.NewReplacer(`\`, "", "**", "").Replace(string(text))
 }
 
 func TestTheBriefOfSeveralWorkloadsSaysWhatToSign(t *testing.T) {

@@ -4,8 +4,11 @@ package report
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/surgeplan/surgeplan/internal/report/charts"
 	"github.com/surgeplan/surgeplan/internal/report/csv"
@@ -17,7 +20,7 @@ import (
 
 // PlanFiles renders a plan's folder. results.json comes last, so a reader who sees it has the rest.
 func PlanFiles(ctx context.Context, p *results.Plan, jobs int) ([]outdir.File, error) {
-	doc := document.Plan(p)
+	doc := document.Plan(p, today())
 	for _, w := range p.Workloads {
 		for _, r := range w.Rows {
 			for _, pool := range r.EachPool() {
@@ -47,11 +50,19 @@ func PlanFiles(ctx context.Context, p *results.Plan, jobs int) ([]outdir.File, e
 
 // HTML returns a plan's report.html, and draws only the charts that it shows.
 func HTML(ctx context.Context, p *results.Plan, jobs int) ([]byte, error) {
-	doc := document.Plan(p)
+	doc := document.Plan(p, today())
 	if err := doc.Charts.Draw(ctx, jobs); err != nil {
 		return nil, err
 	}
 	return doc.HTML()
+}
+
+// today dates a report. SOURCE_DATE_EPOCH sets it, as for any build that must repeat byte for byte.
+func today() time.Time {
+	if seconds, err := strconv.ParseInt(os.Getenv("SOURCE_DATE_EPOCH"), 10, 64); err == nil {
+		return time.Unix(seconds, 0).UTC()
+	}
+	return time.Now()
 }
 
 // SweepFiles renders a sweep's folder.

@@ -111,8 +111,8 @@ func TestEveryFormatGivesTheSameOutlook(t *testing.T) {
 		"$10,000 (25%) less than the baseline, e with four.")
 	holds(t, "the page", fmt.Sprint(page.Card, page.Facts), "e with five", "$30,000 a year $29,000 to $32,000",
 		"92% chance of meeting the SLO next week", "$10,000 (25%) less than e with four", facts[4], facts[5], facts[6])
-	holds(t, "the report", strings.ReplaceAll(string(document.Plan(p).Markdown()), `\`, ""),
-		append(facts, "strategy.lag = 15s: =An adapter")...)
+	withoutKeys := slices.DeleteFunc(slices.Clone(facts), func(fact string) bool { return fact == "(bursts_from)" })
+	holds(t, "the report", wholeReport(p), append(withoutKeys, "Age of the metrics: 15s. =An adapter")...)
 	facts = append(facts, "1 e five 92% $30,000 -$10,000 100.00% $43,800", "- e three 60% $27,000 -$13,000")
 	holds(t, "the brief", text.Brief(p), append(facts, "- e one - - - MISSED", "Assumed: strategy.lag=15s")...)
 	holds(t, "the whole", text.Plan(p), append(facts, "SHORT OF A 90% CHANCE", "An adapter's delay.")...)
@@ -139,7 +139,7 @@ func TestWhenNothingReachesTheConfidenceTheLikeliestIsShown(t *testing.T) {
 	p := withOutlooks(planOf(t, "strategy.three.replicas="), 0.99)
 	tuned := text.Brief(p)
 	holds(t, "tuned settings", tuned, "no choice reaches a chance of 99%", "The likeliest, at 97%, is e with four")
-	if strings.Contains(given+tuned+string(document.Plan(p).Markdown()), "Nothing meets the SLO") {
+	if strings.Contains(given+tuned+wholeReport(p), "Nothing meets the SLO") {
 		t.Error("rows that meet the SLO are denied")
 	}
 	if o := p.Outcome(); o.Winner("w") != nil || o.Budget != nil || !o.Doubtful("w") {

@@ -125,9 +125,13 @@ func budgetOf(s *scenario.Spec, rows []*Row, as func(*Row) finance.Deployment) f
 
 // todayOf is a year of some rows over their futures, without growth.
 func todayOf(s *scenario.Spec, rows []*Row) *finance.Statement {
+	return yearOf(s, rows).Forecast().Budget()
+}
+
+func yearOf(s *scenario.Spec, rows []*Row) *finance.Model {
 	m := modelOf(s, []Level{newLevel(s, 1, rows)})
 	m.Growth, m.Span = finance.Growth{}, finance.MonthsAYear
-	return m.Forecast().Budget()
+	return m
 }
 
 // HostedCost is what a row adds to a year of the other workloads at today's traffic, on the traces.

@@ -118,12 +118,13 @@ func (c *caveats) ofEstimate(r *Row) {
 		return
 	}
 	if why := doubts[r.Run.Check.Doubt]; why != "" {
-		c.add(true, diag.RoughEstimate, "is only a guess, on traffic too large to replay. --quick cannot tell its "+
-			"cost or whether it meets the SLO, since %s. Plan without --quick.", why)
+		c.add(true, diag.RoughEstimate, "is only a guess, on traffic too large to replay. %s cannot tell its "+
+			"cost or whether it meets the SLO, since %s. %s.", diag.Either("--quick", "An estimate"), why, planExactly)
 		return
 	}
 	c.add(r.nearItsLimit(), diag.RoughEstimate,
-		"is so near the SLO that --quick cannot tell whether it meets it. Plan without --quick.")
+		"is so near the SLO that %s cannot tell whether it meets it. %s.",
+		diag.Either("--quick", "an estimate"), planExactly)
 	c.add(r.Static() && r.Strategy.Tunes() && r.MeetsSLO && r.Run.MaxReady <= smallFleet, diag.RoughEstimate,
 		"is sized by an estimate, which can be off by one replica in %d. So can any saving against it.", r.Run.MaxReady)
 }

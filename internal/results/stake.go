@@ -16,6 +16,8 @@ type Stake struct {
 	// Computed is set if the amount follows from the plan's own figures.
 	// Otherwise it is a judged share of the cost, which orders the warnings and is never shown.
 	Computed bool
+	// OnFirstRow is set if the warning is about some workload's first row, and not only about those below it.
+	OnFirstRow bool
 }
 
 // The shares of a workload's cost that a warning is judged to put in doubt. They are round figures.
@@ -90,6 +92,7 @@ func (p *Plan) stakeOf(code diag.Code, rows []*Row) Stake {
 			amount = judgedStake(code, best)
 		}
 		total.Annual += amount
+		total.OnFirstRow = total.OnFirstRow || best == w.Rows[0]
 		total.Computed = total.Computed && computed
 	}
 	total.Computed = total.Computed && total.Annual.Whole() > 0

@@ -126,13 +126,15 @@ func openedBy(subject string, warnings ...diag.Diagnostic) (all diag.List) {
 	return all
 }
 
+var planExactly = diag.Either("Plan without --quick", "Ask for an exact plan")
+
 func (p *Plan) estimateWarnings() (all diag.List) {
 	how := "Rows were replayed in full, but tuned on a coarser search"
 	if p.Estimated() {
 		how = "Requests were modelled as a flow, and only some were replayed as a check, so there are no latencies"
 	}
 	if p.Quick {
-		all.Warnf(diag.Estimate, "This is an estimate. %s. Plan without --quick before you commit money.", how)
+		all.Warnf(diag.Estimate, "This is an estimate. %s. %s before you commit money.", how, planExactly)
 	}
 	return all
 }
@@ -153,7 +155,7 @@ func (w *Workload) byRow(format string, warningsOf func(*Row) diag.List) []findi
 func (w *Workload) missWarnings() []finding {
 	return w.byRow("The SLO is missed by %s: %s", func(r *Row) (own diag.List) {
 		if !r.MeetsSLO {
-			own.Warnf(diag.SLOMissed, "%s", r.Why)
+			own.Warnf(diag.SLOMissed, "%s", diag.Either(r.Why, r.WhyInWords()))
 		}
 		return own
 	})
@@ -274,7 +276,8 @@ func (w *Workload) spanWarnings() (all diag.List) {
 			"all year looks like it; use whole weeks to weigh nights and weekends rightly.", units.Duration(span))
 	}
 	if w.SLO.WorstHour > 0 && !w.Rows[0].Run.HasWorstHour {
-		all.Warnf(diag.WorstHourUnused, "No hour has 100 requests, so worst_hour has no effect.")
+		all.Warnf(diag.WorstHourUnused, "No hour has 100 requests, so %s has no effect.",
+			diag.Either("worst_hour", "the SLO's floor for the worst hour"))
 	}
 	return all
 }

@@ -37,6 +37,13 @@ type Spec struct {
 	Outlook
 	Warnings    diag.List
 	Assumptions []Assumption
+	Inputs      Inputs
+}
+
+// Inputs is what a Spec was read from, for a report to name.
+type Inputs struct {
+	Names     []string // of the scenario, and then of the files that it names, without their folders
+	Overrides int      // the keys that were set beside it
 }
 
 // Assumption is a default that moves money. Key is the scenario's key that changes it, and Why gives its source.

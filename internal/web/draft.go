@@ -10,6 +10,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/surgeplan/surgeplan/internal/report/phrase"
 	"github.com/surgeplan/surgeplan/internal/search"
 )
 
@@ -106,7 +107,7 @@ func (d *draft) apply(t table, path, labelPrefix string, fields []field) {
 			value, err = f.parse(given)
 		}
 		if err != nil {
-			d.fail(f.Name, "%s", sentences(err.Error()))
+			d.fail(f.Name, "%s", phrase.Sentences(err.Error()))
 			continue
 		}
 		setKey(t, value, strings.Split(f.key, ".")...)

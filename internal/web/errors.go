@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
+	"github.com/surgeplan/surgeplan/internal/report/phrase"
 )
 
 // formError is a message beside a control, or without one above the results.
@@ -51,7 +52,7 @@ func (d *draft) reportKeys(err error) {
 func (d *draft) place(err error) formError {
 	problem, found := diag.As(err)
 	if !found {
-		return formError{Message: sentences(err.Error())}
+		return formError{Message: phrase.Sentences(err.Error())}
 	}
 	for _, u := range d.uploads {
 		if problem.File == u.name || problem.File == u.path() {

@@ -125,5 +125,5 @@ func (s *Server) document(ctx context.Context, d *draft) (load.Document, error) 
 	}
 	text, err := d.text()
 	// The text has no name, so no error cites its lines, which the user never sees.
-	return load.Document{Text: text, Folder: s.folder, Uploads: d.paths(), Admit: admit}, err
+	return load.Document{SavedAs: "scenario.toml", Text: text, Folder: s.folder, Uploads: d.paths(), Admit: admit}, err
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/report/phrase"
@@ -44,7 +42,7 @@ var cautionCodes = []diag.Code{
 
 // word says what a diagnostic found, and which of the page's fields bear on it.
 func (d *draft) word(problem diag.Diagnostic) string {
-	message := cmp.Or(pageMessages[problem.Code], sentences(problem.MessageWithoutFlags))
+	message := cmp.Or(pageMessages[problem.Code], phrase.Sentences(problem.MessageWithoutFlags))
 	var labels []string
 	for _, f := range d.fieldsFor(problem) {
 		labels = append(labels, "“"+f.Label+"”")
@@ -71,21 +69,6 @@ func (d *draft) fieldsFor(problem diag.Diagnostic) (fields []field) {
 	}
 	return fields
 }
-
-// sentences gives a message a capital and a full stop. A first word that may be a name keeps its spelling.
-func sentences(message string) string {
-	message = strings.TrimSpace(message)
-	if !strings.HasSuffix(message, ".") && !strings.HasSuffix(message, "?") {
-		message += "."
-		first, size := utf8.DecodeRuneInString(message)
-		if word, _, _ := strings.Cut(message, " "); !strings.ContainsFunc(word, isNotLetter) {
-			message = string(unicode.ToUpper(first)) + message[size:]
-		}
-	}
-	return message
-}
-
-func isNotLetter(r rune) bool { return !unicode.IsLetter(r) }
 
 // caveats is what a reader should know of a result, in the page's words.
 type caveats struct {

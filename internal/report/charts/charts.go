@@ -58,6 +58,7 @@ type Named struct {
 	Chart
 	File   string       // without an extension; safe and distinct on any file system
 	Images plots.Images // once it is drawn
+	Narrow []byte       // likewise, its SVG for a phone
 }
 
 // Add returns the chart's file name. A chart that the set already has is not added again.
@@ -101,13 +102,25 @@ func (s *Set) Draw(ctx context.Context, jobs int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(jobs, 1))
 	for i := range s.Charts {
-		group.Go(func() (err error) {
+		group.Go(func() error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			s.Charts[i].Images, err = s.Charts[i].Plot.Draw()
-			return err
+			return s.Charts[i].draw()
 		})
 	}
 	return group.Wait()
+}
+
+// phoneWidth is the points that a report has for a chart on a phone.
+const phoneWidth = 360
+
+func (c *Named) draw() (err error) {
+	if c.Images, err = c.Plot.Draw(); err != nil {
+		return err
+	}
+	c.ScreenWidth = phoneWidth
+	narrow, err := c.Plot.Draw()
+	c.Narrow, c.ScreenWidth = narrow.SVG, 0
+	return err
 }

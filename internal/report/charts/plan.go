@@ -64,7 +64,7 @@ func Timeline(r *results.Row) Chart {
 	}
 	c := &plots.Timeline{Step: timeline.Step, Span: r.Run.Span, Demand: r.ReplicasNeeded(), Colour: RowColour(r)}
 	c.Title = fmt.Sprintf("Demand and replicas of %s: %s", w.Name, r.Label())
-	c.Subtitle = fmt.Sprintf("%s; %s the SLO at %s; %s a year%s; means over %s", r.Settings.Summary(), verdict,
+	c.Subtitle = fmt.Sprintf("It %s the SLO at %s; %s a year%s; means over %s", verdict,
 		units.Attained(r.Run.Requests.Attainment()), w.Currency.Amount(r.Bill.Annual), phrase.OnTheTrace(w),
 		units.Duration(timeline.Step))
 	for _, bin := range timeline.Bins {
@@ -121,6 +121,9 @@ func Breakeven(w *results.Workload) Chart {
 	}
 	for _, b := range w.Overtakings(mostCrossings) {
 		label := fmt.Sprintf("Breakeven at %s: %s overtakes %s", phrase.HoursAndMinutes(b.Seconds), b.Faster, b.Slower)
+		if b.Split {
+			label += ", with an ideal ratio of pools"
+		}
 		c.Breakevens = append(c.Breakevens, plots.Crossing{Label: label, Seconds: b.Seconds, Tokens: b.Tokens})
 	}
 	if len(c.Breakevens) == 0 && len(w.Engines) > 1 {

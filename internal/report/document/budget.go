@@ -12,47 +12,6 @@ import (
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
-// firstPage is for whoever signs the budget, so it names no setting and explains each term that it uses.
-func (d planWriter) firstPage() {
-	d.Lead(phrase.Headline(d.Plan))
-	var names []string
-	for _, r := range d.Budget.Rows {
-		names = append(names, r.Workload.Name)
-	}
-	d.Text("It pays for the GPUs, the processors that run AI models, behind these services: %s. %s",
-		strings.Join(names, ", "), strings.Join(slices.Concat(d.included(), phrase.Cash(d.Plan)), " "))
-	d.Text("%s %s %s", phrase.Basis(d.Plan), phrase.Growth(d.Forecast.Growth), phrase.Certainty(d.Plan))
-	d.whatToSign()
-	quotas := slices.Concat(phrase.Quotas(d.Plan), phrase.QuotaIsRaised(d.Plan))
-	if !d.Cluster.Holds() {
-		quotas = slices.Insert(quotas, 0, "The quota is too small today, so "+
-			strings.Join(results.TenantNames(d.Cluster.Sufferers()), ", ")+" will be slower than promised.")
-	}
-	if len(quotas) > 0 {
-		d.List("When the quota, the limit on GPUs, runs out", quotas)
-	}
-	for _, line := range phrase.BestMove(d.Plan) {
-		d.Text("%s", line)
-	}
-	d.cautions()
-}
-
-// included names the parts of the budget that the purchases on the first page do not explain.
-func (d planWriter) included() []string {
-	money := d.Scenario.Currency.Amount
-	var parts []string
-	if paid := d.Forecast.Paid.FirstYear(); paid > 0 {
-		parts = append(parts, money(paid)+" for GPUs that are already signed for or owned")
-	}
-	if fixed := d.Forecast.Fixed(); fixed > 0 {
-		parts = append(parts, money(fixed)+" of fixed costs")
-	}
-	if parts == nil {
-		return nil
-	}
-	return []string{"It includes " + strings.Join(parts, ", and ") + "."}
-}
-
 func (t *Table) addTotal(cells ...string) { t.Rows = append(t.Rows, Row{Cells: cells, Strong: true}) }
 
 // lines has the budget by how it is paid.
@@ -75,20 +34,13 @@ func (d planWriter) lines() Table {
 }
 
 func (d planWriter) whatToSign() {
-	f := d.Forecast
-	const heading = "What to sign, and when"
-	if len(f.Purchases) == 0 {
-		d.List(heading, phrase.NothingToSign(d.Plan))
-		return
+	if len(d.Forecast.Purchases) > 0 {
+		d.Heading("What to sign, and when")
+		d.Table(d.purchases())
+		d.Table(d.risks())
 	}
-	d.Heading(heading)
-	text := "A commitment buys GPUs for a fixed term at a lower price, and is paid whether or not they are used."
-	if f.Purchases[len(f.Purchases)-1].FirstMonth > 1 {
-		text += " Sign each only when its month comes, and check it first against the traffic by then."
-	}
-	d.Text("%s", text)
-	d.Table(d.purchases())
-	d.Table(d.risks())
+	quotas := slices.Concat(phrase.Quotas(d.Plan), phrase.QuotaIsRaised(d.Plan))
+	d.List("When the quota, the limit on GPUs, runs out", quotas)
 }
 
 func (d planWriter) purchases() Table {
@@ -129,11 +81,13 @@ func (d planWriter) risks() Table {
 	return t
 }
 
-// budgetInDetail follows the first page.
-func (d planWriter) budgetInDetail() {
-	d.Page("The budget in detail")
+// forFinance is the budget in detail. The plan must have a forecast.
+func (d planWriter) forFinance() {
+	d.Page("For finance: the budget in detail")
 	d.Table(d.lines())
 	d.Points(phrase.AlreadyPaid(d.Plan))
+	d.Text("%s %s", phrase.Growth(d.Forecast.Growth), phrase.Certainty(d.Plan))
+	d.whatToSign()
 	d.months()
 	d.commitments()
 	if len(d.Budget.Rows) > 1 {
@@ -144,15 +98,21 @@ func (d planWriter) budgetInDetail() {
 			"the same hours. Other is spot GPUs, rollouts, standby nodes and overflow. " +
 			"An engine's fixed costs are shared equally.")
 	}
+	if d.BudgetAdds() {
+		d.bridge()
+	}
+	if moves := d.Moves(); len(moves) > 0 {
+		d.moves(moves)
+	}
+}
+
+func (d planWriter) bridge() {
 	d.Heading("How the totals in this report reconcile")
 	d.Table(Bridge(d.Plan))
 	if d.Forecast.Budget().Varies() {
 		d.Note("A future is one plausible way in which the traffic could go. Half of them cost less than the median.")
 	}
 	d.Chart(charts.Bridge(d.Plan))
-	if moves := d.Moves(); len(moves) > 0 {
-		d.moves(moves)
-	}
 }
 
 // Chargeback has each workload's part of the budget.
@@ -194,6 +154,7 @@ func Bridge(p *results.Plan) Table {
 func (d planWriter) moves(moves []results.NamedMove) {
 	u := d.Scenario.Currency
 	d.Heading("Hosting against an API")
+	d.Points(phrase.BestMove(d.Plan))
 	t := newTable("nrr", "Sent to the API", "The whole budget", "Change")
 	t.addTotal("Nothing", u.Amount(d.Headline()), "")
 	for _, m := range moves {
@@ -202,6 +163,12 @@ func (d planWriter) moves(moves []results.NamedMove) {
 	d.Table(t)
 	d.Note("Each line plans the commitments again. What is already paid for stays in the budget, and so do an " +
 		"engine's fixed costs while any workload runs on it.")
+	for _, w := range d.Workloads {
+		if w.API != nil {
+			d.Chart(charts.API(w))
+			d.Points(phrase.API(w))
+		}
+	}
 }
 
 // offers lists what the purchases were chosen among.

@@ -18,8 +18,8 @@ func (d planWriter) cluster() {
 	if c == nil {
 		return
 	}
-	d.Section("The cluster")
-	lines := phrase.Cluster(c)
+	d.Heading("The workloads together, under the quota")
+	lines := phrase.ClusterNaming(c, phrase.Scales)
 	d.Lead(lines[0])
 	d.Points(lines[1:])
 	for _, g := range c.Types {

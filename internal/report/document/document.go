@@ -4,8 +4,10 @@ package document
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/report/charts"
+	"github.com/surgeplan/surgeplan/internal/report/phrase"
 )
 
 // Document is a report.
@@ -25,9 +27,11 @@ func newDocument(title string, estimate bool) *Document {
 // Block has one of its fields set.
 type Block struct {
 	Section, Heading string
+	Subheading       string
 	NewPage          bool   // with Section: in print, it starts a page
 	Lead, Text, Note string // a paragraph: prominent, plain or small
 	Points           []string
+	Facts            []phrase.Fact
 	Table            *Table
 	Figure           *Figure
 }
@@ -70,6 +74,9 @@ func (d *Document) Page(title string) {
 // Heading starts a part of a section.
 func (d *Document) Heading(title string) { d.Blocks = append(d.Blocks, Block{Heading: title}) }
 
+// Subheading starts a part of that.
+func (d *Document) Subheading(title string) { d.Blocks = append(d.Blocks, Block{Subheading: title}) }
+
 // Lead adds a paragraph that stands out.
 func (d *Document) Lead(text string) { d.Blocks = append(d.Blocks, Block{Lead: text}) }
 
@@ -85,6 +92,14 @@ func (d *Document) Note(text string) { d.Blocks = append(d.Blocks, Block{Note: t
 func (d *Document) Points(all []string) {
 	if len(all) > 0 {
 		d.Blocks = append(d.Blocks, Block{Points: all})
+	}
+}
+
+// Facts adds some sentences under their labels, leaving out those that are empty.
+func (d *Document) Facts(all ...phrase.Fact) {
+	all = slices.DeleteFunc(all, func(f phrase.Fact) bool { return f.Text == "" })
+	if len(all) > 0 {
+		d.Blocks = append(d.Blocks, Block{Facts: all})
 	}
 }
 

@@ -13,19 +13,46 @@ import (
 	"github.com/surgeplan/surgeplan/model"
 )
 
-// matrix sets the engines side by side.
-func (d planWriter) matrix() {
-	d.Section("Engine matrix")
+// forArchitect sets the engines side by side.
+func (d planWriter) forArchitect() {
+	d.Page("For the architect: the engines compared")
 	if len(d.Workloads) > 1 {
 		d.winners()
 	}
-	for _, w := range d.Workloads {
-		d.nameWorkload(w)
-		d.choices(w)
-	}
+	d.eachWorkload("Each engine at its best", d.choices)
 	d.Note("Each engine is set against the first, and the first against the second. " +
 		"Jitter is the p99 gap between streamed chunks over the p50, where a probe measured it. " +
 		"Too close to call means that the order would flip if each GPU bill moved by its profile's error.")
+	d.eachWorkload("Elasticity and breakeven", d.elasticity)
+	if !d.Estimated() {
+		d.eachWorkload("Latency", d.latency)
+	}
+	d.profiles()
+}
+
+func (d planWriter) elasticity(w *results.Workload) {
+	t := newTable("nrrl", "Engine", "Cold start", "A replica's tokens a second", "Elasticity ratio")
+	for _, c := range w.Choices() {
+		for _, pool := range c.EachPool() {
+			t.addRow(c.Row, "", poolName(c.Engine.Name, pool.Role.String()), units.Duration(pool.ColdStart),
+				units.Count(pool.Engine.Capacity.TokenRate), phrase.Row(pool).Elasticity)
+		}
+	}
+	d.Table(t)
+	d.Note("The elasticity ratio is the cold start over the mean spike. " +
+		"Above 0.10, new replicas come too late, so spare ones must be kept running. " +
+		"The breakeven is how long a replica must live before a faster engine makes up for its slower start.")
+	d.Chart(charts.Breakeven(w))
+	d.Points(phrase.Overtakings(w, phrase.BestRows))
+}
+
+func (d planWriter) latency(w *results.Workload) {
+	d.classes(w)
+	for _, c := range charts.Latencies(w) {
+		d.Chart(c)
+	}
+	d.Note("TTFT is the wait for the first token, and TPOT the time for each further one. " +
+		"At the 99th percentile, one request in a hundred is slower.")
 }
 
 // winners has a row for each engine and a column for each workload.
@@ -74,12 +101,19 @@ func (d planWriter) choices(w *results.Workload) {
 		breakeven := "none"
 		if c.Breakeven != nil && c.Breakeven.Crosses() {
 			breakeven = phrase.Hours(c.Breakeven.Seconds)
+			if c.Breakeven.Split {
+				breakeven += " (ideal pools)"
+			}
 		}
 		jitter := "n/a"
 		if p.Provenance.Jitter > 0 {
 			jitter = units.Number(p.Provenance.Jitter)
 		}
-		t.addRow(c.Row, phrase.Verdict(c), cells.Engine, hardware, cells.Strategy, cells.Ranked, cells.Elasticity,
+		verdict := phrase.Verdict(c)
+		if !c.MeetsSLO {
+			verdict = "No strategy meets the SLO: " + c.WhyInWords()
+		}
+		t.addRow(c.Row, verdict, cells.Engine, hardware, cells.Strategy, cells.Ranked, cells.Elasticity,
 			breakeven, cells.TTFT, phrase.P99(c.Row, c.Run.TPOT), jitter)
 	}
 	d.Table(t)

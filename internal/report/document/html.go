@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"html/template"
 	"strings"
+
+	"github.com/surgeplan/surgeplan/internal/report/charts"
 )
 
 //go:embed page.html
@@ -13,15 +15,13 @@ var page string
 
 // HTML writes one page that needs nothing else. The charts must have been drawn.
 func (d *Document) HTML() ([]byte, error) {
-	pictures := map[string][]byte{}
+	pictures := map[string]charts.Named{}
 	for _, c := range d.Charts.Charts {
-		pictures[ChartFolder+c.File] = c.Images.SVG
+		pictures[ChartFolder+c.File] = c
 	}
 	t, err := template.New("page").Funcs(template.FuncMap{
-		// As an image, an SVG can run no script and fetch nothing.
-		"picture": func(path string) template.URL {
-			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(pictures[path]))
-		},
+		"picture":   func(path string) template.URL { return template.URL(asImage(pictures[path].Images.SVG)) },
+		"narrow":    func(path string) template.Srcset { return template.Srcset(asImage(pictures[path].Narrow)) },
 		"class":     func(align string, column int) string { return align[column : column+1] },
 		"firstName": func(align string) int { return strings.IndexByte(align, 'n') },
 	}).Parse(page)
@@ -31,4 +31,9 @@ func (d *Document) HTML() ([]byte, error) {
 	var out bytes.Buffer
 	err = t.Execute(&out, d)
 	return out.Bytes(), err
+}
+
+// asImage writes an SVG as the address of an image, in which it can run no script and fetch nothing.
+func asImage(svg []byte) string {
+	return "data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg)
 }

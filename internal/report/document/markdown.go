@@ -47,10 +47,14 @@ func (d *Document) Markdown() []byte {
 			write("<details><summary><b>%s</b></summary>", block.Section)
 		}
 		write("### %s", block.Heading)
+		write("#### %s", block.Subheading)
 		write("> %s", block.Lead)
 		write("%s", block.Text+block.Note)
 		for _, point := range block.Points {
 			write("- %s", point)
+		}
+		for _, fact := range block.Facts {
+			fmt.Fprintf(&b, "- **%s:** %s\n\n", escape(fact.Label), escape(fact.Text))
 		}
 		if block.Table != nil {
 			block.Table.markdown(&b)

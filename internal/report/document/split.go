@@ -30,7 +30,7 @@ func (d planWriter) pools(w *results.Workload) {
 	if facts == nil {
 		return
 	}
-	d.Heading("Prefill and decode pools")
+	d.Subheading("Prefill and decode pools")
 	d.Text("%s", phrase.Labelled(facts)[0])
 	t := newTable("nnllrrrr", "Engine", "Strategy", "Pool", "A replica", "Mean/peak replicas", "Utilization",
 		"Cold start", "Annual cost"+phrase.OnTheTrace(w))

@@ -71,6 +71,14 @@ func Moved(m results.NamedMove) string {
 	return "all of " + m.Workload
 }
 
+// CheaperMove is BestMove, if that lowers the budget.
+func CheaperMove(p *results.Plan) []string {
+	if moves := p.Moves(); len(moves) == 0 || moves[0].Change >= 0 {
+		return nil
+	}
+	return BestMove(p)
+}
+
 func crossover(w *results.Workload) string {
 	if traffic := w.API.Crossover; traffic > 0 {
 		return fmt.Sprintf("Hosting is cheaper above about %s times today's traffic, or %s million tokens a month.",

@@ -11,7 +11,7 @@ import (
 
 // assumedWords names what was assumed, by the last part of its key.
 var assumedWords = map[string]string{
-	"ttft": "First token within", "tpot": "Each further token within", "attainment": "Requests in time",
+	"ttft": "First token within", "tpot": "Each token within", "attainment": "Requests in time",
 	"on_demand": "On-demand price", "reserved": "Reserved price", "spot": "Spot price",
 	"level_spread": "Swing in traffic from week to week", "bursts_from": "Bursts", "skew": "Skew among adapters",
 	"scrape_interval": "Time between readings of the metrics", "lag": "Age of the metrics",

@@ -2,7 +2,6 @@ package phrase
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -95,26 +94,6 @@ func IfGrowthIs(growth float64) string {
 	return "traffic " + verb + "s " + rest
 }
 
-// Basis says how much traffic and which prices the budget rests on.
-func Basis(p *results.Plan) string {
-	shortest, longest := math.Inf(1), 0.0
-	var builtIn []string
-	for _, r := range p.Budget.Rows {
-		shortest, longest = min(shortest, r.Workload.Trace.Span), max(longest, r.Workload.Trace.Span)
-		for _, pool := range r.Engine.Pools() {
-			if gpu := strings.ToUpper(pool.Profile.GPU); pool.BuiltInPrice && !slices.Contains(builtIn, gpu) {
-				builtIn = append(builtIn, gpu)
-			}
-		}
-	}
-	text := "The year is scaled up from " + Range(units.Duration(shortest), units.Duration(longest)) + " of traffic."
-	if builtIn != nil {
-		text += " For the " + strings.Join(builtIn, " and the ") +
-			", the hourly price is a typical one, and not a quote."
-	}
-	return text
-}
-
 // Certainty says what the budget's range takes in, and what it does not.
 func Certainty(p *results.Plan) string {
 	const never = "changes in prices, and services that are not listed."
@@ -129,6 +108,21 @@ func Certainty(p *results.Plan) string {
 		return "The range of the cost comes from that growth alone. It leaves out " + weekly + ", as well as " + never
 	}
 	return "There is no range, since the traffic is taken to repeat just as it was given, and its growth to be known."
+}
+
+// RangeCovers is Certainty in one line.
+func RangeCovers(p *results.Plan) string {
+	const never = ", but not a launch or a change in prices"
+	f := p.Forecast
+	switch {
+	case f.Futures > 0 && !f.Growth.Certain():
+		return "The range allows for unknown growth, swings in traffic and error in the engine's speed" + never
+	case f.Futures > 0:
+		return "The range allows for swings in traffic and error in the engine's speed" + never
+	case !f.Growth.Certain():
+		return "The range allows for unknown growth alone"
+	}
+	return "There is no range, since the traffic is taken to repeat just as it was given"
 }
 
 // Cash is empty unless it differs from the budget in some month.

@@ -9,7 +9,10 @@ import (
 )
 
 // Cluster says whether the workloads fit their quota, and then who suffers or was retuned. It is empty without one.
-func Cluster(c *results.Cluster) (lines []string) {
+func Cluster(c *results.Cluster) []string { return ClusterNaming(c, SettingsWithMax) }
+
+// ClusterNaming is Cluster with another way to word a row's settings.
+func ClusterNaming(c *results.Cluster, settings func(*results.Row) string) (lines []string) {
 	if c == nil {
 		return nil
 	}
@@ -18,7 +21,7 @@ func Cluster(c *results.Cluster) (lines []string) {
 		lines = append(lines, suffering(c, t))
 	}
 	for _, t := range c.Retuned() {
-		lines = append(lines, retuned(t))
+		lines = append(lines, retuned(t, settings))
 	}
 	return lines
 }
@@ -75,10 +78,10 @@ func suffering(c *results.Cluster, t *results.Tenant) string {
 	return text + "."
 }
 
-func retuned(t *results.Tenant) string {
+func retuned(t *results.Tenant, settings func(*results.Row) string) string {
 	money := t.Workload.Currency
 	text := fmt.Sprintf("Run %s on %s (%s), in place of %s (%s). Alone, that changes its year by %s",
-		t.Workload.Name, t.Label(), SettingsWithMax(t.Row), t.Own.Label(), SettingsWithMax(t.Own),
+		t.Workload.Name, t.Label(), settings(t.Row), t.Own.Label(), settings(t.Own),
 		money.Change(t.Expected().Whole()-t.Own.Expected().Whole()))
 	if !t.Confident() {
 		text += ", and leaves only a " + Row(t.Row).Chance + " chance of meeting the SLO"

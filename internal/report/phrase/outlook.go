@@ -57,13 +57,16 @@ func Next(o *results.Outlook) string {
 }
 
 // Outlook says how sure a workload's first row is. It is empty if that has no outlook.
-func Outlook(w *results.Workload) []Fact {
+func Outlook(w *results.Workload) []Fact { return OutlookAdvising(w, burstsAdvice) }
+
+// OutlookAdvising is Outlook with other advice on bursts that the traffic hides.
+func OutlookAdvising(w *results.Workload, advice string) []Fact {
 	best := w.Rows[0]
 	if best.Outlook == nil {
 		return nil
 	}
 	facts := []Fact{{Label: "Cost", Text: cost(best)}, {Label: "Chance", Text: chance(best)}}
-	return append(facts, Checks(w, burstsAdvice)...)
+	return append(facts, Checks(w, advice)...)
 }
 
 const burstsAdvice = "An hour of request log (bursts_from) would settle it."

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
@@ -87,6 +89,21 @@ func HoursAndMinutes(seconds float64) string {
 
 // Sentence opens some words with a capital. They must start with an ASCII letter.
 func Sentence(words string) string { return strings.ToUpper(words[:1]) + words[1:] }
+
+// Sentences gives a message a capital and a full stop. A first word that may be a name keeps its spelling.
+func Sentences(message string) string {
+	message = strings.TrimSpace(message)
+	if !strings.HasSuffix(message, ".") && !strings.HasSuffix(message, "?") {
+		message += "."
+		first, size := utf8.DecodeRuneInString(message)
+		if word, _, _ := strings.Cut(message, " "); !strings.ContainsFunc(word, isNotLetter) {
+			message = string(unicode.ToUpper(first)) + message[size:]
+		}
+	}
+	return message
+}
+
+func isNotLetter(r rune) bool { return !unicode.IsLetter(r) }
 
 // Range writes two bounds, or one if they read the same.
 func Range(low, high string) string {

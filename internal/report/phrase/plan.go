@@ -12,16 +12,21 @@ import (
 
 // Recommendation is a workload's headline.
 func Recommendation(w *results.Workload) string {
+	return RecommendationNaming(w, func(r *results.Row) string { return r.Label() + " (" + r.Settings.Summary() + ")" })
+}
+
+// RecommendationNaming is Recommendation with another way to name a row.
+func RecommendationNaming(w *results.Workload, name func(*results.Row) string) string {
 	best := w.Recommended()
 	if best == nil {
-		return noRecommendation(w)
+		return noRecommendation(w, name)
 	}
 	claim := "it meets the SLO for"
 	if best.Outlook != nil {
 		claim = "it costs" // the SLO is a matter of chance, which follows
 	}
-	text := fmt.Sprintf("For %s, run %s (%s): %s %s%s",
-		w.Name, best.Label(), best.Settings.Summary(), claim, AYear(w.Currency, best.Cost()),
+	text := fmt.Sprintf("For %s, run %s: %s %s%s",
+		w.Name, name(best), claim, AYear(w.Currency, best.Cost()),
 		saving(best)+sharing(best))
 	if w.Quick {
 		return "Estimate: " + text
@@ -29,7 +34,7 @@ func Recommendation(w *results.Workload) string {
 	return text
 }
 
-func noRecommendation(w *results.Workload) string {
+func noRecommendation(w *results.Workload, name func(*results.Row) string) string {
 	r := w.Likeliest()
 	if r == nil {
 		return "Nothing meets the SLO for " + w.Name +
@@ -42,13 +47,13 @@ func noRecommendation(w *results.Workload) string {
 	chance, aim := Chance(r.Outlook, w.Confidence), units.Percent(w.Confidence)
 	median := AYear(w.Currency, r.Cost())
 	if !w.TunesAny() {
-		return text + fmt.Sprintf("%s (%s), as given, meets the SLO on the trace and costs %s. Its chance of "+
+		return text + fmt.Sprintf("%s, as given, meets the SLO on the trace and costs %s. Its chance of "+
 			"meeting it again is %s, short of the %s that a recommendation needs.",
-			r.Label(), r.Settings.Summary(), median, chance, aim)
+			name(r), median, chance, aim)
 	}
 	return text + fmt.Sprintf("the SLO can be met on the trace, but no choice reaches a chance of %s of meeting it "+
-		"again, so nothing is recommended. The likeliest, at %s, is %s (%s), for %s.",
-		aim, chance, r.Label(), r.Settings.Summary(), median)
+		"again, so nothing is recommended. The likeliest, at %s, is %s, for %s.",
+		aim, chance, name(r), median)
 }
 
 // saving ends a headline by setting the recommendation against the baseline.
@@ -251,9 +256,11 @@ func roomToGrow(w *results.Workload, margin string) string {
 }
 
 // Assumptions lists what every amount of a plan rests on.
-func Assumptions(p *results.Plan) (lines []string) {
+func Assumptions(p *results.Plan) []string { return append(Defaults(p), Conventions(p)...) }
+
+// Conventions is the Assumptions that no key changes.
+func Conventions(p *results.Plan) (lines []string) {
 	s := p.Scenario
-	lines = Defaults(p)
 	for _, w := range p.Workloads {
 		lines = append(lines, fmt.Sprintf(
 			"%s: %s of traffic (%s) stand for the whole year, so its cost is multiplied by %s. The baseline is %s.",

@@ -15,12 +15,15 @@ func GPUs(count float64, gpu string) string { return units.Count(count) + " x " 
 
 // Purchases is the purchase plan in a sentence or two. It is empty if nothing is on offer.
 func Purchases(p *results.Plan) []string {
-	f, u := p.Forecast, p.Scenario.Currency
-	if len(f.Purchases) == 0 {
+	if len(p.Forecast.Purchases) == 0 {
 		return NothingToSign(p)
 	}
+	return []string{commitTo(p, p.Forecast.Purchases) + stillOwed(p)}
+}
+
+func commitTo(p *results.Plan, purchases finance.Contracts) string {
 	var offers []string
-	for rest := slices.Clone(f.Purchases); len(rest) > 0; {
+	for rest := slices.Clone(purchases); len(rest) > 0; {
 		first := rest[0]
 		sameOffer := func(c finance.Contract) bool {
 			return c.GPU == first.GPU && c.Months == first.Months && c.Price == first.Price
@@ -33,14 +36,20 @@ func Purchases(p *results.Plan) []string {
 			}
 		}
 		offers = append(offers, fmt.Sprintf("%s, %sfor %s at %s an hour",
-			stages, each, units.Plural(first.Months, "month"), u.Rate(first.Price)))
+			stages, each, units.Plural(first.Months, "month"), p.Scenario.Currency.Rate(first.Price)))
 		rest = slices.DeleteFunc(rest, sameOffer)
 	}
-	text := "Commit to " + strings.Join(offers, "; ") + "."
-	if owed := f.Contracts().OwedAfter(f.Horizon()); owed > 0 {
-		text += fmt.Sprintf(" After %s, %s is still owed.", Month(p, f.Horizon()), u.Amount(owed))
+	return "Commit to " + strings.Join(offers, "; ") + "."
+}
+
+// stillOwed opens with a space, or is empty.
+func stillOwed(p *results.Plan) string {
+	f := p.Forecast
+	owed := f.Contracts().OwedAfter(f.Horizon())
+	if owed <= 0 {
+		return ""
 	}
-	return []string{text}
+	return fmt.Sprintf(" After %s, %s is still owed.", Month(p, f.Horizon()), p.Scenario.Currency.Amount(owed))
 }
 
 // NothingToSign is for a plan without purchases. It is empty if nothing is on offer.

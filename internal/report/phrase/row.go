@@ -78,12 +78,19 @@ func (c *clauses) add(when bool, format string, args ...any) {
 }
 
 // Notes is the line below a row of a ranking.
-func Notes(r *results.Row) string {
+func Notes(r *results.Row) string { return notes(r, r.Settings.Summary()) }
+
+// NotesInWords is Notes for a reader who knows no key.
+func NotesInWords(r *results.Row) string {
+	return Scales(r) + " " + Sentence(notes(r, "")) + FeatureNotes(r) + "."
+}
+
+func notes(r *results.Row, settings string) string {
 	var c clauses
 	c.add(!r.MeetsSLO, "MISSES THE SLO")
 	c.add(r.Doubtful(), "SHORT OF A %s CHANCE", units.Percent(r.Workload.Confidence))
 	c.add(r.Reference(), "REFERENCE, with perfect foresight")
-	c = append(c, r.Settings.Summary())
+	c.add(settings != "", "%s", settings)
 	c.add(r.EffectivelyStatic(), "effectively static")
 	if r.Extra != nil {
 		c.add(true, "adds %s to what is already paid", r.Workload.Currency.Amount(*r.Extra))

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/results"
-	"github.com/surgeplan/surgeplan/internal/strategy"
 )
 
 // Settings has a fact for each of a row's settings, with its metric and unit.
@@ -29,15 +28,15 @@ func Scales(r *results.Row) string {
 		if role := pool.Role.String(); role != "" {
 			subject = "The " + role + " pool"
 		}
-		sentences = append(sentences, subject+" "+does(pool.Settings.Describe())+".")
+		sentences = append(sentences, subject+" "+does(pool)+".")
 	}
 	return strings.Join(sentences, " ")
 }
 
-// does joins some settings. Semicolons part them, since one may hold a comma.
-func does(all []strategy.Setting) string {
+// does joins a pool's settings. Semicolons part them, since one may hold a comma.
+func does(pool *results.Row) string {
 	var parts []string
-	for _, s := range all {
+	for _, s := range pool.Settings.Describe() {
 		parts = append(parts, s.Does)
 	}
 	if last := len(parts) - 1; last > 0 {

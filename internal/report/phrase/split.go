@@ -52,7 +52,7 @@ func splitVerdict(w *results.Workload, s *results.Splitting) string {
 	case results.NeitherMeets:
 		return "It does not help: no choice " + meets + ", split or not."
 	}
-	return "To see whether it pays, add an [[engine]] with a plain profile, which is then ranked beside it."
+	return "To see whether it pays, add an engine with a plain profile, which is then ranked beside it."
 }
 
 // Pools describes each pool of a split row and what passes between them. It is empty for any other row.

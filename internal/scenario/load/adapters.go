@@ -58,8 +58,9 @@ func (r *reader) checkLoRA(t, lora *tomlfile.Table, e *scenario.Engine) {
 	switch i := slices.IndexFunc(r.Workloads, adapted); {
 	case i >= 0 && !t.Has(key):
 		r.Warnings.AddOnce(t.Position("name").Warningf(diag.AdaptersFree,
-			"%s has adapters and the engine %s has no lora, so it is taken to hold them all at no cost. "+
-				`Give it lora = { slots = 8, load = "200ms" }, with your own figures.`, r.Workloads[i].Name, e.Name))
+			"%s has adapters and the engine %s has no %s, so it is taken to hold them all at no cost.%s",
+			r.Workloads[i].Name, e.Name, diag.Either("lora", "limit on them"),
+			diag.Advice(` Give it lora = { slots = 8, load = "200ms" }, with your own figures.`)))
 	case i < 0 && t.Has(key):
 		r.Warnings.AddOnce(t.Position(key).Warningf(diag.UnusedOption,
 			"No workload of the engine %s has adapters, so its %s not used.%s",

@@ -50,5 +50,6 @@ func (r *reader) noteV2Changes(at diag.Position) {
 		changes = strings.Join(r.v2Changes[:last], ", ") + " and " + changes
 	}
 	r.Warnings.AddOnce(at.Warningf(diag.OldVersion,
-		"This scenario is version 1. With version = 2%s, the plan would %s.", diag.Flag("--set version=2"), changes))
+		"This scenario is version 1. With %s, the plan would %s.",
+		diag.Either("version = 2 (--set version=2)", "version 2"), changes))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/diag"
 	"github.com/surgeplan/surgeplan/internal/input/rawfile"
+	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/model"
 	"github.com/surgeplan/surgeplan/traces"
 )
@@ -61,6 +62,24 @@ func (s *Scenario) Files() []string {
 	s.files.mutex.Lock()
 	defer s.files.mutex.Unlock()
 	return slices.Clone(s.files.paths)
+}
+
+// nameInputs records what was read. A report is forwarded, so it gets no folder's name.
+func (s *Scenario) nameInputs() {
+	var names []string
+	for _, path := range s.Files() {
+		if path == stdin {
+			names = append(names, "standard input")
+		} else if path != s.document.Name {
+			names = append(names, filepath.Base(path))
+		}
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	if name := cmp.Or(s.document.Name, s.document.SavedAs); name != "" {
+		names = slices.Insert(names, 0, filepath.Base(name))
+	}
+	s.Inputs = scenario.Inputs{Names: names, Overrides: len(s.document.Overrides)}
 }
 
 // Piped reports whether some traffic came from a pipe, which a scenario that is loaded anew would find empty.

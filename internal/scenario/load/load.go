@@ -25,6 +25,7 @@ const ExampleName = "the built-in example"
 // Document is a scenario's text, and how to read it.
 type Document struct {
 	Name      string // stands for the text in errors; empty if the user has never seen it
+	SavedAs   string // the name that the user would save a text without one by
 	Text      []byte
 	Folder    string   // that its paths are relative to; empty for the working folder
 	Overrides []string // such as "engine.vllm.cold_start=30s"
@@ -149,6 +150,7 @@ func (d Document) read(files *files) (*Scenario, error) {
 		return nil, err
 	}
 	r.assumeFleets()
+	r.nameInputs()
 	if !d.trafficOnly {
 		r.noteV2Changes(root.Position("version"))
 	}

@@ -155,9 +155,9 @@ func (r *reader) readConstrained(parent *tomlfile.Table, e *scenario.Engine) (se
 		case i >= 0 && !parent.Has(key) && *c == (serving.Constrained{}):
 			r.Warnings.AddOnce(parent.Position("profile").Warningf(diag.ConstrainedFree,
 				"%s has constrained requests and the engine %s no overhead for them, "+
-					"so they are taken to cost no more. Measure it with `surgeplan calibrate --json-schema`, "+
-					`or give the engine constrained = { per_step = "1ms" } with your own figure.`,
-				r.Workloads[i].Name, e.Name))
+					"so they are taken to cost no more.%s",
+				r.Workloads[i].Name, e.Name, diag.Advice(" Measure it with `surgeplan calibrate --json-schema`, "+
+					`or give the engine constrained = { per_step = "1ms" } with your own figure.`)))
 		case i < 0 && parent.Has(key):
 			r.Warnings.AddOnce(parent.Position(key).Warningf(diag.UnusedOption,
 				"No workload of the engine %s has constrained requests, so its overhead for them is not used.%s",

@@ -44,8 +44,10 @@ func (r *reader) readSLO(tables ...*tomlfile.Table) stats.SLO {
 	if math.IsInf(min(slo.TTFT, slo.TPOT), 1) && slo.EndToEnd == 0 {
 		slo.TTFT, slo.TPOT = scenario.DefaultSLO.TTFT, scenario.DefaultSLO.TPOT
 		warning := tables[0].Position("").Warningf(diag.DefaultSLO,
-			"No latency limit is given, so ttft is %s and tpot %s. Set your own under [slo].",
-			units.Duration(slo.TTFT), units.Duration(slo.TPOT))
+			"No latency limit is given, so %s is %s and %s %s.%s",
+			diag.Either("ttft", "TTFT"), units.Duration(slo.TTFT),
+			diag.Either("tpot", "TPOT"), units.Duration(slo.TPOT),
+			diag.Advice(" Set your own under [slo]."))
 		const why = "No latency limit is given. This is a round figure for interactive chat."
 		r.assumeOrWarn("slo.ttft", units.Exact(slo.TTFT), why, warning)
 		r.assumeOrWarn("slo.tpot", units.Duration(slo.TPOT), why, warning)
