@@ -35,7 +35,8 @@ func (d *draft) keepManifestsWorkload() {
 	f := *whole
 	f.Workloads = whole.Workloads[i : i+1]
 	f.Engines = slices.DeleteFunc(slices.Clone(f.Engines), func(o option) bool { return !w.ServedBy(o.Label) })
-	f.Budget = slices.DeleteFunc(slices.Clone(f.Budget), func(b field) bool { return strings.HasPrefix(b.key, "cluster.") })
+	isQuota := func(b field) bool { return strings.HasPrefix(b.key, "cluster.") }
+	f.Budget = slices.DeleteFunc(slices.Clone(f.Budget), isQuota)
 	d.form = &f
 
 	d.keys["workload"] = tablesOf(d.keys["workload"])[i : i+1]

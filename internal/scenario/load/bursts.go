@@ -33,7 +33,8 @@ func (r *reader) readBursts(t *tomlfile.Table) func(*scenario.Part, traces.Optio
 		case !t.Has("generate") && !scenario.HidesBursts(trace):
 			if written != "" {
 				r.Warnings.AddOnce(t.Position("bursts_from").Warningf(diag.UnusedOption,
-					"The traffic shows its own bursts, so %s is not used.", diag.Either("bursts_from", "the short log")))
+					"The traffic shows its own bursts, so %s is not used.",
+					diag.Either("bursts_from", "the short log")))
 			}
 		case written != "":
 			part.Bursts.Spectrum, err = r.files.bursts(r.files.resolve(written))

@@ -115,6 +115,7 @@ func (r *reader) checkFlowControl(t *tomlfile.Table, f simcore.FlowControl) {
 	}
 	if f.Mode == simcore.Shed && !sheddable {
 		r.Warnings.AddOnce(t.Position("mode").Warningf(diag.UnusedOption,
-			"No class has a negative priority, so the gateway sheds nothing.%s", diag.Advice(" Give one priority = -1.")))
+			"No class has a negative priority, so the gateway sheds nothing.%s",
+			diag.Advice(" Give one priority = -1.")))
 	}
 }

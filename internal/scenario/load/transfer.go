@@ -47,7 +47,8 @@ func (r *reader) completeHandoff(t *tomlfile.Table, e *scenario.Engine) {
 	const why = "That is a 200 Gbit/s network card for each GPU, and the KV bytes that the profiles' capacities imply."
 	r.assumeOrWarn("engine."+tomlfile.Key(e.Name)+".kv_transfer.tokens_per_second", units.Plain(h.TokensPerSecond), why,
 		t.Position("kv_transfer").Warningf(diag.AssumedTransfer,
-			"%s is taken to move KV cache at %s tokens a second. %s%s", e.Name, units.Count(int(h.TokensPerSecond)), why,
+			"%s is taken to move KV cache at %s tokens a second. %s%s",
+			e.Name, units.Count(int(h.TokensPerSecond)), why,
 			diag.Advice(" Set your own as kv_transfer.tokens_per_second.")))
 }
 
