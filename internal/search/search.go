@@ -156,6 +156,8 @@ func (s *Search) load(ctx context.Context, candidates []*candidate) error {
 		return err
 	}
 	s.spec = loaded.Spec
+	// Every candidate serves the checkpoint, whatever its profile calls it. So do the pairs that are made later.
+	s.spec.Workloads[0].Engines = nil
 	s.Inputs = slices.Concat(s.Inputs, loaded.Files())
 	for i, c := range candidates {
 		c.engine = s.spec.Engines[i]

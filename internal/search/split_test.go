@@ -21,6 +21,17 @@ func TestSplittingCannotPayWhereOneReplicaIsEnough(t *testing.T) {
 	}
 }
 
+// A measured profile seldom calls the model what its estimates do, which is nothing if the config has no name.
+func TestAPairIsPlannedWhenProfilesNameTheModelDifferently(t *testing.T) {
+	q := question(t, "h100")
+	q.Checkpoint = ""
+	q.Starter.Profiles = []string{testkit.Write(t, "mine.toml", madeUp("h200", 1, 1, ""))}
+	s := testkit.Must(Run(t.Context(), q, Options{Jobs: 1}))
+	if v := s.SplitVerdict(); v.Outcome != results.SplitCostlier {
+		t.Errorf("a second GPU gives %+v", v)
+	}
+}
+
 // A prompt of 4,000 tokens stalls every request on its replica for 0.6 s, which none of 20 tokens can make up within
 // a TPOT of 20 ms. So an unsplit replica may hardly ever have two requests, while a prefill replica may have a queue.
 func TestSplittingPaysWherePromptsStallDecodingAndItsScenarioGivesTheSame(t *testing.T) {
