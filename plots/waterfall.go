@@ -3,6 +3,7 @@ package plots
 import (
 	"errors"
 	"image/color"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -73,8 +74,21 @@ func (c Waterfall) Draw() (Images, error) {
 	p.X.Min, p.X.Max = low, high+0.2*max(high-low, 1) // room for the notes
 	p.X.Tick.Marker = roundTicks{write: func(x float64) string { return c.Currency + short(x) }}
 	p.Y.Tick.Color = color.Transparent
-	keys := []key{swatch("total", blue), swatch("more", red), swatch("less", green)}
-	return renderRows(c.Heading, keys, captions, 0.36, p)
+	return renderRows(c.Heading, c.keys(), captions, 0.36, p)
+}
+
+// keys names the colours that are drawn, if there are two to tell apart.
+func (c Waterfall) keys() (all []key) {
+	names := map[color.RGBA]string{blue: "total", red: "more", green: "less"}
+	for _, colour := range []color.RGBA{blue, red, green} {
+		if slices.ContainsFunc(c.Steps, func(s WaterfallStep) bool { return s.colour() == colour }) {
+			all = append(all, swatch(names[colour], colour))
+		}
+	}
+	if len(all) < 2 {
+		return nil
+	}
+	return all
 }
 
 // Data returns what is drawn.

@@ -12,6 +12,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/report/charts"
 	csvfile "github.com/surgeplan/surgeplan/internal/report/csv"
+	"github.com/surgeplan/surgeplan/internal/report/phrase"
 	"github.com/surgeplan/surgeplan/internal/results"
 )
 
@@ -45,8 +46,50 @@ func TestSeveralWorkloadsSaveTogether(t *testing.T) {
 	p := budgetOf(t, 2, twoFleets, bigToday, "engine.e.fixed_costs={ staff = 1000 }", "price.h100.reserved=0.5")
 	holds(t, "the first page", firstPage(p), "Budget $9,760 for",
 		"$43,800 a year (82%) against what runs today, which costs $53,560 with no new commitment.",
+		// The six alone, committed at half the price. Two GPUs are signed for, for 8,760 hours at $0.50.
+		"New commitments alone would save $26,280.", "the new commitments total $8,760.",
 		// More traffic runs on demand, and only the new commitment's price is open.
 		"| 20% more traffic | about $3,500 |", "are 10% higher | about $880 |")
+}
+
+func TestASavingAtTodaysTrafficGivesBothOfItsSides(t *testing.T) {
+	p := budgetOf(t, 1, twoFleets, bigToday, "strategy.small.replicas=", "workload.*.generate.rate=4",
+		"price.h100.reserved=0.5", "forecast={ monthly_growth = 0.2 }")
+	holds(t, "the first page", firstPage(p), "Saving: $21,900 a year (83%) against what runs today, which costs $26,280",
+		"Both are at today's traffic, where the plan costs $4,380. New commitments alone would save $13,140.")
+}
+
+func TestHiddenBurstsAreTheMainRiskOnlyIfTheyPutMostAtStake(t *testing.T) {
+	p := budgetOf(t, 1)
+	// The short traffic is judged to put a quarter of the $8,760 in doubt.
+	for annual, want := range map[float64]string{
+		9760:  "Main risk: A whole year is scaled up",
+		26280: "bursts of a few seconds. The worst on public record would add about $18,000 a year.",
+	} {
+		bursts := &results.BurstEffect{}
+		bursts.Bursty.Annual, bursts.Bursty.MeetsSLO = finance.FromDollars(annual), true
+		p.Workloads[0].Bursts = bursts
+		holds(t, "the main risk", "Main risk: "+phrase.MainRisk(p), want)
+	}
+}
+
+func TestABudgetAtTheFootOfItsRangeIsNotAsLikelyToBeLower(t *testing.T) {
+	// Three GPUs are signed for, and only the fastest growth needs more.
+	p := budgetOf(t, 1, "workload.*.generate.rate=6", `strategy=[{ kind = "static" }]`,
+		`commitment=[{ gpu = "h100", gpus = 3, price = 0.5, months_left = 12 }]`,
+		"forecast={ monthly_growth = 0, monthly_growth_range = [0, 0.25] }")
+	holds(t, "the first page", firstPage(p), "Budget $13,140 for the next 12 months. The cost is unlikely to be lower,")
+}
+
+func TestTheBridgesLegendHasOnlyWhatIsDrawn(t *testing.T) {
+	bridge := charts.Bridge(budgetOf(t, 1, "workload.*.generate.rate=6", `strategy=[{ kind = "static" }]`,
+		"forecast={ monthly_growth = 0.1 }"))
+	if svg := string(testkit.Must(bridge.Plot.Draw()).SVG); !strings.Contains(svg, ">more<") || strings.Contains(svg, ">less<") {
+		t.Error("a bridge that only rises needs a key for more, and none for less")
+	}
+	if svg := string(testkit.Must(charts.Bridge(budgetOf(t, 2)).Plot.Draw()).SVG); strings.Contains(svg, ">total<") {
+		t.Error("a bridge of one colour has a legend")
+	}
 }
 
 func TestABaselineThatCostsLessAndMissesTheSLOIsNoSaving(t *testing.T) {

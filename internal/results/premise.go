@@ -118,9 +118,14 @@ func (p *Plan) BuiltInPrices() (gpus []string) {
 	return gpus
 }
 
+// NotableAmount is the least that counts as a risk to the year's cost.
+func (p *Plan) NotableAmount() finance.Cents {
+	return finance.FromDollars(notable * p.Budget.Cost().Expected().Dollars())
+}
+
 // GraveWarnings lists the warnings about a recommendation that put a tenth or more of the year's cost in doubt,
 // the gravest first.
 func (p *Plan) GraveWarnings() []Warning {
-	least := finance.FromDollars(notable * p.Budget.Cost().Expected().Dollars())
+	least := p.NotableAmount()
 	return slices.DeleteFunc(p.AllWarnings(), func(w Warning) bool { return !w.OnFirstRow || w.Annual < least })
 }

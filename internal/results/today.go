@@ -13,12 +13,26 @@ func (p *Plan) AgainstToday() Gap {
 	if len(p.Workloads) == 1 && p.Cluster == nil {
 		return p.Workloads[0].AgainstToday()
 	}
-	var baselines, planned []*Row
+	var planned []*Row
 	for _, r := range p.Budget.Rows {
-		baselines = append(baselines, r.Workload.Baseline)
 		planned = append(planned, r.beside(nil))
 	}
-	return p.pooledCost(baselines, false).To(p.pooledCost(planned, true))
+	return p.pooledCost(p.baselines(), false).To(p.pooledCost(planned, true))
+}
+
+// CommittingAlone is AgainstToday if the baselines stayed as they are, and only new commitments were signed.
+func (p *Plan) CommittingAlone() Gap {
+	if len(p.Workloads) == 1 && p.Cluster == nil {
+		return p.Workloads[0].BaselineToday().To(p.Workloads[0].Baseline.Cost())
+	}
+	return p.pooledCost(p.baselines(), false).To(p.pooledCost(p.baselines(), true))
+}
+
+func (p *Plan) baselines() (all []*Row) {
+	for _, r := range p.Budget.Rows {
+		all = append(all, r.Workload.Baseline)
+	}
+	return all
 }
 
 // pooledCost is a year of some rows at today's traffic, with or without new commitments.

@@ -48,10 +48,21 @@ func Headline(p *results.Plan) string {
 		text += " That is TOO LOW, since it leaves out the GPUs that do not fit in the quota."
 	}
 	if r := year.Range; r.P10.Whole() != r.P90.Whole() {
-		text += fmt.Sprintf(" The cost is as likely to be lower as higher, and has 8 chances in 10 of being between "+
-			"%s and %s.", money(r.P10), money(r.P90))
+		text += fmt.Sprintf(" The cost is %s, and has 8 chances in 10 of being between %s and %s.",
+			odds(r), money(r.P10), money(r.P90))
 	}
 	return text + leavesOut(p)
+}
+
+// odds allows for a median at an end of its range, as when commitments cover most futures in full.
+func odds(r finance.Range) string {
+	switch r.P50.Whole() {
+	case r.P10.Whole():
+		return "unlikely to be lower"
+	case r.P90.Whole():
+		return "unlikely to be higher"
+	}
+	return "as likely to be lower as higher"
 }
 
 func budgetPeriod(p *results.Plan) string {
@@ -112,13 +123,13 @@ func Certainty(p *results.Plan) string {
 
 // RangeCovers is Certainty in one line.
 func RangeCovers(p *results.Plan) string {
-	const never = ", but not a launch or a change in prices"
+	const never = "a launch or a change in prices"
 	f := p.Forecast
 	switch {
 	case f.Futures > 0 && !f.Growth.Certain():
-		return "The range allows for unknown growth, swings in traffic and error in the engine's speed" + never
+		return "The range allows for unknown growth, swings in traffic and error in the engine's speed, but not " + never
 	case f.Futures > 0:
-		return "The range allows for swings in traffic and error in the engine's speed" + never
+		return "The range allows for swings in traffic and error in the engine's speed, but not other growth, " + never
 	case !f.Growth.Certain():
 		return "The range allows for unknown growth alone"
 	}

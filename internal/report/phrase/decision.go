@@ -57,8 +57,11 @@ func sizing(r *results.Row) string {
 	case r.Engine.Split != nil:
 		return "with a fixed number of GPUs"
 	}
-	gpus := units.Plural(r.Settings.Min*r.Engine.Profile.GPUs, strings.ToUpper(r.Engine.Profile.GPU)+" GPU")
-	return "with " + gpus + " at all times"
+	return "with " + gpusOf(r, r.Settings.Min) + " at all times"
+}
+
+func gpusOf(r *results.Row, replicas int) string {
+	return units.Plural(replicas*r.Engine.Profile.GPUs, strings.ToUpper(r.Engine.Profile.GPU)+" GPU")
 }
 
 // NoDecision is the headline of a plan that recommends nothing.
@@ -85,11 +88,10 @@ func WhatRuns(p *results.Plan) string {
 			"autoscaler, which adds and removes GPUs as the traffic changes.", len(rows), have(scaled, len(rows)))
 	}
 	r := rows[0]
-	gpus := Hardware(r.Engine.Engine)
-	text := fmt.Sprintf("%s Each replica of the engine %s takes %s GPUs.", terms, r.Engine.Name, gpus)
+	text := fmt.Sprintf("%s Each replica of the engine %s takes %s.", terms, r.Engine.Name, gpusOf(r, 1))
 	if r.Engine.Split != nil {
 		text = fmt.Sprintf("%s The engine %s reads prompts in a prefill pool of replicas, and writes answers in a "+
-			"decode pool (GPUs for each replica: %s).", terms, r.Engine.Name, gpus)
+			"decode pool (GPUs for each replica: %s).", terms, r.Engine.Name, Hardware(r.Engine.Engine))
 	}
 	scales := Scales(r)
 	if rest, whole := strings.CutPrefix(scales, "It "); whole && !r.Static() {
@@ -137,10 +139,16 @@ func ToSign(p *results.Plan) string {
 				units.Plural(len(all)-later, "later purchase") + "." + stillOwed(p)}
 		}
 	}
-	lines = append(lines,
-		"A commitment buys GPUs for a fixed term at a lower price, and is paid whether or not they are used.")
+	var total finance.Cents
+	for _, c := range p.Forecast.Purchases {
+		total += c.Value()
+	}
+	if total > 0 {
+		lines = append(lines, "Prices are for one GPU, and the new commitments total "+p.Scenario.Currency.Amount(total)+".")
+	}
+	lines = append(lines, "A commitment buys GPUs at a lower price, and is paid whether or not they are used.")
 	if all := p.Forecast.Purchases; len(all) > 0 && all[len(all)-1].FirstMonth > 1 {
-		lines = append(lines, "Sign each only when its month comes, and check it first against the traffic by then.")
+		lines = append(lines, "Sign each in its month, after checking the traffic.")
 	}
 	return strings.Join(lines, " ")
 }

@@ -14,14 +14,17 @@ import (
 
 // Premise words an assumption, how it could be wrong, and what that would add to the budget.
 func Premise(p *results.Plan, one results.Premise) (assumed, otherwise, effect string) {
-	// These are rules of thumb, so more digits would mislead.
-	effect = "about " + p.Scenario.Currency.Amount(finance.FromDollars(units.Round(one.Amount.Dollars(), 2)))
+	effect = roughly(p, one.Amount)
 	if one.Breaks {
 		effect = "misses the target"
 	} else if one.Amount.Whole() <= 0 {
 		effect = "nothing"
 	}
 	share := units.Share(one.Share)
+	var today string // for the amounts that leave growth out
+	if p.Forecast.Growth.Middle != 0 && !one.Breaks {
+		today = ", at today's traffic"
+	}
 	switch one.Kind {
 	case results.TrafficPremise:
 		return trafficPremise(p), share + " more traffic", effect
@@ -33,17 +36,25 @@ func Premise(p *results.Plan, one results.Premise) (assumed, otherwise, effect s
 		return Growth(p.Forecast.Growth), Sentence(IfGrowthIs(one.Share)), effect
 	case results.BurstsPremise:
 		return "Requests come in bursts of a few seconds, as on other services. The traffic given is too coarse " +
-			"to show its own.", "Bursts as sharp as the worst public record", effect
+			"to show its own.", "Bursts as sharp as the worst public record" + today, effect
 	case results.RouterPremise:
-		return "A load balancer sends each request to a suitable replica.", "It picks one at random", effect
+		return "Each request is sent to a well-chosen server.", "One is picked at random" + today, effect
 	}
-	return "A new replica starts in " + coldStarts(p) + ", which is paid for.", "It takes twice as long", effect
+	return "A new server starts in " + coldStarts(p) + ", which is paid for.", "It takes twice as long" + today, effect
+}
+
+// roughly is for a rule of thumb, where more digits would mislead.
+func roughly(p *results.Plan, amount finance.Cents) string {
+	return "about " + p.Scenario.Currency.Amount(finance.FromDollars(units.Round(amount.Dollars(), 2)))
 }
 
 func trafficPremise(p *results.Plan) string {
 	source := "given"
 	if !slices.ContainsFunc(p.Budget.Rows, func(r *results.Row) bool { return !r.Workload.Generated }) {
 		source = "generated from a description"
+	}
+	if !p.Forecast.Growth.Certain() { // growth is then an assumption of its own
+		return fmt.Sprintf("The %s of traffic %s are typical of today.", spans(p), source)
 	}
 	if growth := p.Forecast.Growth.Middle; growth != 0 {
 		return fmt.Sprintf("The %s of traffic %s are typical, and from there %s.",
@@ -58,8 +69,11 @@ func pricePremise(p *results.Plan) string {
 		prices = append(prices, p.Scenario.Currency.Rate(pool.Price.OnDemand)+" for each "+strings.ToUpper(pool.GPU))
 	}
 	text := "An hour's rent is " + List(prices) + "."
+	if len(p.Forecast.Purchases) > 0 {
+		text += " Commitments cost as above."
+	}
 	if builtIn := p.BuiltInPrices(); builtIn != nil {
-		text += " For the " + strings.ToUpper(strings.Join(builtIn, ", ")) + " that is a typical market price, and not a quote."
+		text += " The " + strings.ToUpper(strings.Join(builtIn, ", ")) + " rent is a typical market price, and not a quote."
 	}
 	return text
 }

@@ -24,7 +24,10 @@ func Promise(p *results.Plan) string {
 	if len(slices.Compact(slos)) == 1 {
 		text = plainSLO(slos[0])
 	}
-	return text + " A token is a word or part of one." + chances(p.Budget.Rows)
+	if strings.Contains(text, "token") {
+		text += " A token is a word or part of one."
+	}
+	return text + chances(p.Budget.Rows)
 }
 
 func plainSLO(slo stats.SLO) string {

@@ -76,7 +76,11 @@ func ReviewLead(r *results.Review) string {
 		against = fmt.Sprintf("%s (%s) %s the planned %s", money(max(d, -d)), Percent(math.Abs(r.Share(d))), side,
 			money(r.Planned))
 	}
-	text := fmt.Sprintf("Over %s, the cost was %s, %s. ", ReviewedPeriod(r), money(r.Actual), against)
+	cost := "cost"
+	if r.Source == results.FromReplay {
+		cost = "simulated cost"
+	}
+	text := fmt.Sprintf("Over %s, the %s was %s, %s. ", ReviewedPeriod(r), cost, money(r.Actual), against)
 	within := r.WithinRange()
 	if within == nil {
 		return text + "The plan gave no range, since it was made without futures."

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
+	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
@@ -89,16 +90,39 @@ var plainRisks = map[diag.Code]string{
 }
 
 func warnedRisk(p *results.Plan) string {
+	bursts, atStake := burstsRisk(p)
 	for _, w := range p.GraveWarnings() {
+		// A file that was misread makes the amount for bursts wrong too.
+		if bursts != "" && plainRisks[w.Code] != misread && (atStake > w.Annual || w.Code == diag.TrafficTooCoarse) {
+			return bursts
+		}
 		if w.Code == diag.TrafficPartWeeks {
 			return "A whole year is scaled up from " + spans(p) + " of traffic. Other hours or days may be far " +
 				"busier or quieter, so plan on whole weeks before you commit money."
 		}
 		if risk := plainRisks[w.Code]; risk != "" {
-			return risk + " The warnings at the end say more."
+			return risk + " The full report's warnings say more."
 		}
 	}
-	return ""
+	return bursts
+}
+
+// burstsRisk is empty unless the bursts that a series hides could take the cost beyond its range.
+func burstsRisk(p *results.Plan) (risk string, atStake finance.Cents) {
+	const (
+		hidden = "The traffic was recorded too coarsely to show bursts of a few seconds. The worst on public record would "
+		settle = " Plan again with an hour's log of single requests before you commit money."
+	)
+	all, year := p.Premises(), p.Forecast.Budget().Range
+	i := slices.IndexFunc(all, func(one results.Premise) bool { return one.Kind == results.BurstsPremise })
+	switch {
+	case i < 0:
+	case all[i].Breaks:
+		return hidden + "make the plan miss the response time target." + settle, max(all[i].Amount, year.P50)
+	case all[i].Amount > max(year.P90-year.P50, p.NotableAmount()):
+		return hidden + "add " + roughly(p, all[i].Amount) + " a year." + settle, all[i].Amount
+	}
+	return "", 0
 }
 
 func commitmentRisk(p *results.Plan) string {

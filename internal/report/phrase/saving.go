@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
@@ -27,9 +28,9 @@ func Saving(p *results.Plan) string {
 	if len(p.Forecast.Purchases) > 0 {
 		text += " with no new commitment"
 	}
-	text += "." + savingBasis(p, gap) + todayFallsShort(p)
+	text += "." + savingBasis(p, gap) + bySigningAlone(p, saved.Whole) + todayFallsShort(p)
 	if !p.KnowsToday() {
-		text += " The inputs do not give the settings that run today, so that is not today's bill."
+		text += " Today's settings were not given, so this may not be the saving on today's bill."
 	}
 	return text
 }
@@ -52,15 +53,32 @@ func Today(p *results.Plan) string {
 
 // savingBasis says why today's cost less the saving is not the budget. It opens with a space, or is empty.
 func savingBasis(p *results.Plan, gap results.Gap) string {
+	basis := "at today's traffic"
 	switch {
 	case gap.To.Whole() == p.Headline().Whole():
 		return ""
 	case !gap.Median && p.HasOutlook():
-		return " That compares both on the traffic exactly as it was given."
+		basis = "on the traffic exactly as given"
 	case p.Cluster != nil:
-		return " That compares both at today's traffic, with no limit on GPUs."
+		basis += " with no limit on GPUs"
 	}
-	return " That compares both at today's traffic."
+	return fmt.Sprintf(" Both are %s, where the plan costs %s.", basis, p.Scenario.Currency.Amount(gap.To))
+}
+
+// bySigningAlone keeps a discount from passing for the gain of a change to the fleet.
+// It opens with a space, or is empty.
+func bySigningAlone(p *results.Plan, saved finance.Cents) string {
+	if saved <= 0 || len(p.Forecast.Purchases) == 0 {
+		return ""
+	}
+	alone := p.CommittingAlone().Saving().Whole
+	switch {
+	case alone <= 0:
+		return ""
+	case alone == saved:
+		return " New commitments alone would save all of that."
+	}
+	return " New commitments alone would save " + p.Scenario.Currency.Amount(alone) + "."
 }
 
 // todayFallsShort opens with a space, or is empty.
