@@ -52,6 +52,14 @@ func addChoiceFlags(flags *pflag.FlagSet, c *scenario.Choice) {
 	flags.StringVar(&c.Strategy, "strategy", "", "the strategy's name, where there are several")
 }
 
+// settingFor is an example of --set, which stands in for the flag where it can.
+func settingFor(flag string) string {
+	examples := map[string]string{
+		"tpot": "slo.tpot=40ms", "attainment": "slo.attainment=0.95", "scale": "'workload.*.scale=2'",
+	}
+	return cmp.Or(examples[flag], "slo.ttft=1s")
+}
+
 // options returns how to run a plan, and the function that clears its progress bar.
 func (f *scenarioFlags) options(cmd *cobra.Command) (plan.Options, func()) {
 	f.jobs = cmp.Or(f.jobs, runtime.GOMAXPROCS(0))
@@ -88,14 +96,14 @@ func (f *scenarioFlags) scenario(args []string) (*load.Scenario, error) {
 	switch {
 	case len(args) == 1 && given != "":
 		return nil, badArgument("--%s is for a run without a scenario; "+
-			"edit %s, or use --set such as --set slo.ttft=1s", given, args[0])
+			"edit %s, or use --set such as --set %s", given, args[0], settingFor(given))
 	case len(args) == 1:
 		return load.File(args[0], f.overrides)
 	case given == "":
 		return load.Example(f.overrides)
 	case !f.starter.HasTraffic():
 		return nil, badArgument("--%s needs --trace FILE or --rate; "+
-			"to change the example, use --set such as --set slo.ttft=1s", given)
+			"to change the example, use --set such as --set %s", given, settingFor(given))
 	case len(f.starter.Profiles) == 0:
 		return nil, badArgument("the traffic needs a --profile: a file, or a built-in one such as %s",
 			catalog.ExampleProfiles[0])

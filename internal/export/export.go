@@ -45,7 +45,7 @@ func Best(ctx context.Context, s *load.Scenario, r Request, o plan.Options) ([]b
 	}
 	best := p.Workloads[0].Rows[0]
 	if r.patchesRow(s, best) {
-		text, notes, err := r.patch(ctx, s, best, o)
+		text, notes, err := r.patch(ctx, s, best, r.leftOut(s, chosen), o)
 		return text, append(warnings(s, p.Plan), notes...), err
 	}
 	write := r.fresh
@@ -76,6 +76,10 @@ func (r Request) narrow(all *load.Scenario) (*scenario.Spec, error) {
 	if err := r.checkPlace(); err != nil {
 		return nil, err
 	}
+	if len(s.Strategies) == 0 && r.Diff && r.Strategy != "" && all.HasManifest("") && !all.HasManifest(r.Strategy) {
+		return nil, diag.Errorf(diag.BadArgument, "--diff shows a change to your own manifest, and %s was not read "+
+			"from one; leave --diff out to write it as a new autoscaler", r.Strategy)
+	}
 	if len(s.Strategies) == 0 && r.Diff {
 		return nil, diag.Errorf(diag.BadArgument, "--diff shows a change to your own manifest; "+
 			"give it with --manifest, or choose a strategy that has one, and leave --name out")
@@ -85,6 +89,21 @@ func (r Request) narrow(all *load.Scenario) (*scenario.Spec, error) {
 			"only these kinds have a manifest: %s; choose or add one", strings.Join(manifest.Kinds, ", "))
 	}
 	return s, scenario.Lone(s.Workloads, "workload")
+}
+
+// leftOut names the strategies that a plan would rank, and that did not compete since they change no manifest.
+func (r Request) leftOut(all *load.Scenario, chosen *scenario.Spec) []string {
+	if r.Strategy != "" {
+		return nil
+	}
+	competed := scenario.Names(chosen.Strategies)
+	var names []string
+	for _, s := range all.Strategies {
+		if slices.Contains(manifest.Kinds, s.Kind) && !slices.Contains(competed, s.Name) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }
 
 // imported returns the manifest that a row's strategy was read from, or an empty one.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -32,7 +33,7 @@ func (r Request) patchesWhole(s *load.Scenario, chosen *scenario.Strategy) bool 
 
 // patch returns the user's manifest with a row's settings, or the difference between the two.
 // The file gains no comment, so what there is to say of it comes back beside it, or stands above the diff.
-func (r Request) patch(ctx context.Context, s *load.Scenario, best *results.Row, o plan.Options) (
+func (r Request) patch(ctx context.Context, s *load.Scenario, best *results.Row, leftOut []string, o plan.Options) (
 	text []byte, notes diag.List, err error,
 ) {
 	files, notes, err := r.patchFiles(s, best)
@@ -49,7 +50,14 @@ func (r Request) patch(ctx context.Context, s *load.Scenario, best *results.Row,
 	if today.MeetsSLO && today.Confident() && today.Expected() < best.Expected() {
 		notes.Warnf(diag.IneffectiveSetting, "Today's settings meet the aim too, and cost less. Keep them.")
 	}
+	if leftOut != nil && best.MeetsSLO {
+		notes.Warnf(diag.NewAutoscaler, "Only changes to your manifest were compared, so the plan may save more with "+
+			"%s. To write one as a new autoscaler, give --strategy NAME in place of --diff.", strings.Join(leftOut, " or "))
+	}
 	lines := comparison(today, best)
+	if len(diffOf(files)) == 0 {
+		lines[0] = unchanged(best)
+	}
 	for _, note := range notes {
 		lines = append(lines, "- "+note.Message)
 	}
@@ -133,6 +141,15 @@ func asWritten(ctx context.Context, s *load.Scenario, best *results.Row, o plan.
 	o.Advise = false
 	choice := scenario.Choice{Workload: best.Workload.Name, Engine: best.Engine.Name}
 	return plan.RunRow(ctx, alone.Spec, o, scenario.Only(choice))
+}
+
+// unchanged is the headline of an empty diff.
+func unchanged(best *results.Row) string {
+	text := fmt.Sprintf("There is no change for %s on %s.", best.Workload.Name, best.Engine.Name)
+	if !best.MeetsSLO {
+		text += " Today's settings miss the SLO."
+	}
+	return text
 }
 
 // comparison says what a change saves and risks, in Markdown.

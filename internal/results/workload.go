@@ -8,6 +8,7 @@ import (
 	"github.com/surgeplan/surgeplan/internal/request"
 	"github.com/surgeplan/surgeplan/internal/scenario"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
+	"github.com/surgeplan/surgeplan/internal/strategy"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/model"
 	"github.com/surgeplan/surgeplan/traces"
@@ -128,6 +129,36 @@ func (w *Workload) rank(baseline scenario.Baseline) {
 	slices.SortStableFunc(w.Rows, compareRows)
 	cheapest := w.first(func(r *Row) bool { return named(r) && r.MeetsSLO && (r.Static() || baseline.Strategy != "") })
 	w.Baseline = cmp.Or(cheapest, fallback)
+	if baseline.Strategy != "" && w.notWorthChanging() {
+		others := slices.DeleteFunc(slices.Clone(w.Rows), func(r *Row) bool { return r == w.Baseline })
+		w.Rows = slices.Insert(others, 0, w.Baseline)
+	}
+}
+
+// notWorthChanging reports that the baseline's given settings hold, and that other scaling of its engine saves next to
+// nothing. Estimated futures put the same fleet a few dollars apart, which is no reason to replace an autoscaler.
+func (w *Workload) notWorthChanging() bool {
+	const leastSaving = 0.001
+	today, best := w.Baseline, w.Rows[0]
+	if today.Strategy.Tunes() || !today.eligible() || today.Engine != best.Engine || compareExtra(today, best) != 0 {
+		return false
+	}
+	return float64(today.Expected()-best.Expected()) < leastSaving*float64(today.Expected())
+}
+
+// NeedsHigherMax returns the tuned rows that miss the SLO at their max, if no row meets it and more replicas could.
+func (w *Workload) NeedsHigherMax() (held []*Row) {
+	if w.first(func(r *Row) bool { return r.MeetsSLO && !r.Reference() }) != nil {
+		return nil
+	}
+	for _, r := range w.Rows {
+		alone := r.Engine.Capacity.Alone
+		limited := r.Engine.Split == nil && r.Settings.Max < strategy.DefaultMax && r.HeldToMax()
+		if limited && r.Strategy.Tunes() && w.SLO.Allows(alone.Missed, alone.Offered) {
+			held = append(held, r)
+		}
+	}
+	return held
 }
 
 // matches reports whether a name is the one wanted. Wanting none matches any.

@@ -116,11 +116,14 @@ func Number(x float64) string {
 	return Plain(Round(x, 3))
 }
 
-// Share writes a fraction as a percentage with two significant digits, and never
-// rounds a part up to the whole.
+// Share writes a fraction as a percentage with two significant digits, or from 100% as a whole number.
+// It never rounds a part up to the whole.
 func Share(fraction float64) string {
+	if fraction >= 1 {
+		return Plain(math.Round(100*fraction)) + "%"
+	}
 	digits := 2
-	for fraction < 1 && Round(100*fraction, digits) >= 100 && digits < 15 {
+	for Round(100*fraction, digits) >= 100 && digits < 15 {
 		digits++
 	}
 	return Plain(Round(100*fraction, digits)) + "%"

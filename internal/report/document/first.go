@@ -18,7 +18,7 @@ func (d planWriter) firstPage(made time.Time) {
 	promise := phrase.Fact{Label: "Response time target", Text: phrase.Promise(d.Plan)}
 	if d.Forecast == nil {
 		d.Lead(phrase.NoDecision(d.Plan))
-		d.Facts(promise)
+		d.Facts(append(phrase.Shortfall(d.Plan), promise)...)
 		d.Note(phrase.Inputs(d.Plan, made))
 		return
 	}

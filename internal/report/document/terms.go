@@ -43,7 +43,11 @@ func terms(p *results.Plan) []phrase.Fact {
 func strategies(p *results.Plan) string {
 	var all []string
 	for _, s := range p.Scenario.Strategies {
-		all = append(all, "“"+s.Name+"” is "+s.Hint())
+		how := ", with its settings as given"
+		if s.Tunes() {
+			how = ", tuned"
+		}
+		all = append(all, "“"+s.Name+"” is "+s.Hint()+how)
 	}
 	return "Here " + strings.Join(all, "; ") + "."
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/diag"
@@ -133,6 +134,7 @@ func (b *brief) workload(out *page, w *results.Workload) {
 	}
 	facts = append(phrase.Splitting(w), facts[:min(b.show.facts, len(facts))]...)
 	facts = append(facts, phrase.Sharing(w)...)
+	facts = append(facts, raiseMax(w)...)
 	if b.show.router > 0 {
 		facts = append(facts, phrase.RoutingFacts(w)...)
 	}
@@ -160,6 +162,20 @@ func (b *brief) workload(out *page, w *results.Workload) {
 	for _, point := range points {
 		out.clipped("", point, 3)
 	}
+}
+
+// raiseMax says how to get an answer from a plan whose fleets are all too small.
+// It prefers an autoscaler, since only that has a manifest to change.
+func raiseMax(w *results.Workload) []phrase.Fact {
+	held := w.NeedsHigherMax()
+	if held == nil {
+		return nil
+	}
+	r := held[max(0, slices.IndexFunc(held, func(r *results.Row) bool { return !r.Static() }))]
+	const roomToGrow = 4
+	return []phrase.Fact{{Label: "Next", Text: fmt.Sprintf(
+		"Allow more replicas: raise max in the scenario's tuned strategies, or add --set strategy.%s.max=%d.",
+		r.Strategy.Name, roomToGrow*r.Settings.Max)}}
 }
 
 // shownRows is the best rows, and the baseline.
