@@ -68,10 +68,11 @@ func pricePremise(p *results.Plan) string {
 	for _, pool := range p.Budget.Pools {
 		prices = append(prices, p.Scenario.Currency.Rate(pool.Price.OnDemand)+" for each "+strings.ToUpper(pool.GPU))
 	}
-	text := "An hour's rent is " + List(prices) + "."
+	text := "An hour's rent is " + List(prices)
 	if len(p.Forecast.Purchases) > 0 {
-		text += " Commitments cost as above."
+		text += ", or less under a commitment"
 	}
+	text += "."
 	if builtIn := p.BuiltInPrices(); builtIn != nil {
 		text += " The " + strings.ToUpper(strings.Join(builtIn, ", ")) + " rent is a typical market price, and not a quote."
 	}
