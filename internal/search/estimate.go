@@ -119,6 +119,7 @@ func (s *Search) estimate(shape results.Shape, layout results.Layout, batch mode
 	if err != nil {
 		return build{}, err
 	}
+	p.Model = c.name // a placeholder would pass for another model beside a measured profile
 	p.Limits.MaxContext = safeContext(p, layout)
 	// A plan of the saved profile must see the very same numbers.
 	p, err = model.Parse(shape.Label(), p.TOML())

@@ -30,6 +30,11 @@ func TestAPairIsPlannedWhenProfilesNameTheModelDifferently(t *testing.T) {
 	if v := s.SplitVerdict(); v.Outcome != results.SplitCostlier {
 		t.Errorf("a second GPU gives %+v", v)
 	}
+	for _, d := range s.Deployments {
+		if name := d.Row().Engine.Profile.Model; d.Measured == "" && name == "model" {
+			t.Errorf("%s names a model that nobody gave", d.Name)
+		}
+	}
 }
 
 // A prompt of 4,000 tokens stalls every request on its replica for 0.6 s, which none of 20 tokens can make up within

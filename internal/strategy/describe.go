@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surgeplan/surgeplan/internal/strategy/aibrix"
 	"github.com/surgeplan/surgeplan/internal/strategy/dynamo"
 	"github.com/surgeplan/surgeplan/internal/units"
 	"github.com/surgeplan/surgeplan/sim/autoscale"
@@ -59,12 +60,15 @@ func scaleDownWait(seconds float64) Setting {
 func (r *reactive) targets() []Setting {
 	return each(r.Metrics, func(m autoscale.Metric) Setting {
 		amount, meaning := quantity(m)
-		does := "aims for " + amount + scope(m)
-		if m.Window > 0 {
-			does += ", measured over " + units.Duration(m.Window)
-		}
-		return Setting{Name: "Target", Does: does, Meaning: meaning}
+		return Setting{Name: "Target", Does: "aims for " + amount + scope(m) + measuredOver(m.Window), Meaning: meaning}
 	})
+}
+
+func measuredOver(seconds float64) string {
+	if seconds <= 0 {
+		return ""
+	}
+	return ", measured over " + units.Duration(seconds)
 }
 
 const kvCache = "The KV cache is the GPU memory that holds the requests in progress."
@@ -136,7 +140,12 @@ func (r *reactive) describe(c Common) []Setting {
 
 func (p *HPAPolicy) describe(c Common) []Setting {
 	all := p.reactive.describe(c)
-	if limit := p.tunedScaleUp(); limit != nil {
+	if p.Behavior != nil && p.Behavior.Down.Select == autoscale.Disabled {
+		all[len(all)-1].Does = "never removes a replica"
+	}
+	if p.Behavior != nil && p.Behavior.Up.Select == autoscale.Disabled {
+		all = append(all, Setting{Name: "Scale-up", Does: "never adds a replica"})
+	} else if limit := p.tunedScaleUp(); limit != nil {
 		all = append(all, Setting{Name: "Scale-up", Does: fmt.Sprintf(
 			"adds at most %d replicas or %d%% a minute, whichever is more", limit[0].Value, limit[1].Value)})
 	}
@@ -155,6 +164,9 @@ func (p *HPAPolicy) describe(c Common) []Setting {
 
 func (p *KEDAPolicy) describe(c Common) []Setting {
 	all := p.HPAPolicy.describe(c)
+	if p.IdleAtZero && c.Min > 0 {
+		all[slices.Index(all, minimum(c))].Does += " while there is traffic"
+	}
 	if p.reachesZero(c) {
 		all = append(all, Setting{
 			Name: "Cooldown", Does: "stops every replica after " + units.Duration(p.Cooldown) + " without traffic",
@@ -168,11 +180,28 @@ func (p *KnativePolicy) describe(c Common) []Setting {
 	if share := p.Knative.Utilization; share < 1 {
 		all[0].Does = strings.Replace(all[0].Does, "aims for", "aims for "+units.Percent(share)+" of", 1)
 	}
+	all[0].Does += measuredOver(p.Knative.Window)
+	return all
+}
+
+func (p *RayPolicy) describe(c Common) []Setting {
+	all := p.reactive.describe(c)
+	all[0].Does += measuredOver(p.Ray.LookBack)
 	return all
 }
 
 // AIBrix's scale-down window delays nothing.
-func (p *aibrixPolicy) describe(c Common) []Setting { return append(p.targets(), minimum(c)) }
+func (p *aibrixPolicy) describe(c Common) []Setting {
+	all := p.targets()
+	for i, m := range p.Metrics {
+		if p.law.Algorithm == aibrix.KPA { // which holds no replica at its target
+			amount, _ := quantity(m)
+			all[i].Does = "runs one replica for every " + amount + " on the average replica"
+		}
+		all[i].Does += measuredOver(p.law.StableWindow)
+	}
+	return append(all, minimum(c))
+}
 
 func (p *predictivePolicy) describe(c Common) []Setting {
 	return append(p.HPAPolicy.describe(c), Setting{
@@ -184,6 +213,9 @@ func (p *predictivePolicy) describe(c Common) []Setting {
 func (p *schedulePolicy) describe(c Common) []Setting {
 	fewest, most := p.extremes(c)
 	does := fmt.Sprintf("runs %d to %d replicas by the clock", fewest, most)
+	if fewest == most {
+		does = "runs " + units.Plural(most, "replica") + " at every hour"
+	}
 	if p.fitted {
 		does += ", on a schedule that was fitted to this traffic"
 	}
@@ -211,6 +243,7 @@ func (p *DynamoPolicy) describe(c Common) []Setting {
 		units.Plain(p.kvDown), units.Plain(p.kvUp))
 	add(p.usesTTFT(), "", "aims for %s %s", units.Duration(p.TTFT), latencyWords[autoscale.TTFT])
 	add(p.usesITL(), "", "aims for %s %s", units.Duration(p.ITL), latencyWords[autoscale.TPOT])
+	add(all == nil && p.forecasts(), "", "runs just enough replicas to read the prompts that it expects")
 	add(all == nil, "", "follows its built-in thresholds for %s", dynamo.Targets[p.Target])
 	return append(all, minimum(c))
 }

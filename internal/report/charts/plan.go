@@ -94,7 +94,7 @@ func Zoom(r *results.Row) Chart {
 		what = "worst spike"
 		c.Spikes = [][2]float64{{z.Spike.Start - z.Start, z.Spike.End - z.Start}}
 	}
-	c.Title = fmt.Sprintf("The %s of %s: %s", what, r.Workload.Name, r.Label())
+	c.Title = fmt.Sprintf("Around the %s of %s: %s", what, r.Workload.Name, r.Label())
 	c.Subtitle = fmt.Sprintf("%s in this window missed the SLO; a cold start takes %s; demand is by the minute",
 		units.Plural(z.Missed, "request"), units.Duration(r.ColdStart))
 	var name []string

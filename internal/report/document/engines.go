@@ -20,9 +20,10 @@ func (d planWriter) forArchitect() {
 		d.winners()
 	}
 	d.eachWorkload("Each engine at its best", d.choices)
-	d.Note("Each engine is set against the first, and the first against the second. " +
-		"Jitter is the p99 gap between streamed chunks over the p50, where a probe measured it. " +
-		"Too close to call means that the order would flip if each GPU bill moved by its profile's error.")
+	if slices.ContainsFunc(d.Workloads, hasRivals) {
+		d.Note("Each engine is set against the first, and the first against the second. " +
+			"Too close to call means that the order would flip if each GPU bill moved by its profile's error.")
+	}
 	d.eachWorkload("Elasticity and breakeven", d.elasticity)
 	if !d.Estimated() {
 		d.eachWorkload("Latency", d.latency)
@@ -30,8 +31,10 @@ func (d planWriter) forArchitect() {
 	d.profiles()
 }
 
+func hasRivals(w *results.Workload) bool { return len(w.Engines) > 1 }
+
 func (d planWriter) elasticity(w *results.Workload) {
-	t := newTable("nrrl", "Engine", "Cold start", "A replica's tokens a second", "Elasticity ratio")
+	t := newTable("nrrl", "Engine", "Cold start", "Sustained output tokens a second", "Elasticity ratio")
 	for _, c := range w.Choices() {
 		for _, pool := range c.EachPool() {
 			t.addRow(c.Row, "", poolName(c.Engine.Name, pool.Role.String()), units.Duration(pool.ColdStart),
@@ -39,9 +42,14 @@ func (d planWriter) elasticity(w *results.Workload) {
 		}
 	}
 	d.Table(t)
-	d.Note("The elasticity ratio is the cold start over the mean spike. " +
-		"Above 0.10, new replicas come too late, so spare ones must be kept running. " +
-		"The breakeven is how long a replica must live before a faster engine makes up for its slower start.")
+	d.Note("The cold start includes any wait for a node. The sustained rate is what a lone replica serves of this " +
+		"traffic within the SLO. The elasticity ratio is the cold start over the mean spike. " +
+		"Above 0.10, new replicas come too late, so spare ones must be kept running.")
+	if !hasRivals(w) {
+		d.Text("There is no breakeven, since only one engine was planned.")
+		return
+	}
+	d.Text("The breakeven is how long a replica must live before a faster engine makes up for its slower start.")
 	d.Chart(charts.Breakeven(w))
 	d.Points(phrase.Overtakings(w, phrase.BestRows))
 }
@@ -93,8 +101,8 @@ func (d planWriter) choices(w *results.Workload) {
 	if w.HasOutlook() {
 		cost = "Median annual cost"
 	}
-	t := newTable("nlnrlrrrr", "Engine", "Runs on", "Best strategy", cost, "Elasticity ratio", "Breakeven",
-		"p99 TTFT", "p99 TPOT", "Jitter")
+	t := newTable("nlnrlrrr", "Engine", "Runs on", "Best strategy", cost, "Elasticity ratio", "Breakeven",
+		"p99 TTFT", "p99 TPOT")
 	for _, c := range w.Choices() {
 		p, cells := c.Engine.Profile, phrase.Row(c.Row)
 		hardware := strings.TrimSpace(phrase.Hardware(c.Engine.Engine) + " " + p.Provenance.Precision)
@@ -105,16 +113,15 @@ func (d planWriter) choices(w *results.Workload) {
 				breakeven += " (ideal pools)"
 			}
 		}
-		jitter := "n/a"
-		if p.Provenance.Jitter > 0 {
-			jitter = units.Number(p.Provenance.Jitter)
-		}
 		verdict := phrase.Verdict(c)
 		if !c.MeetsSLO {
 			verdict = "No strategy meets the SLO: " + c.WhyInWords()
 		}
+		if w.Classes != nil {
+			verdict += " Its latencies are of all classes together; each class's are below."
+		}
 		t.addRow(c.Row, verdict, cells.Engine, hardware, cells.Strategy, cells.Ranked, cells.Elasticity,
-			breakeven, cells.TTFT, phrase.P99(c.Row, c.Run.TPOT), jitter)
+			breakeven, cells.TTFT, phrase.P99(c.Row, c.Run.TPOT))
 	}
 	d.Table(t)
 }
@@ -162,8 +169,13 @@ func (d planWriter) profiles() {
 func profileRow(name string, p *model.Profile) Row {
 	from := p.Provenance
 	detail := fmt.Sprintf("%s. Source: %s.", phrase.Deployment(p), phrase.Source(from))
-	if from.Error.Points > 0 {
+	if from.Error.Points > 0 && from.Throughput == model.Assumed {
+		detail += " Error of such estimates elsewhere, " + phrase.Errors(from.Error) + "."
+	} else if from.Error.Points > 0 {
 		detail += " Error, " + phrase.Errors(from.Error) + "."
+	}
+	if from.Jitter > 0 {
+		detail += " Its jitter, the p99 gap between streamed chunks over the p50, is " + units.Number(from.Jitter) + "."
 	}
 	return Row{Detail: detail, Cells: []string{
 		name, phrase.Origin(from.Throughput), phrase.Origin(from.KVCapacity), phrase.Origin(from.ColdStart),

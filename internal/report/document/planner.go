@@ -115,8 +115,12 @@ func (d planWriter) behaviour(w *results.Workload) {
 		d.Note(fact.Label + ": " + fact.Text)
 	}
 	d.eachPool(best, charts.Timeline)
-	d.Note("Demand is in replicas at the rate that a lone one sustains. " +
-		"A fleet evens out bursts, so demand can pass the ready replicas without a miss.")
+	slack := "A fleet evens out bursts"
+	if w.Classes != nil {
+		slack += ", and a class with long limits can wait"
+	}
+	d.Note("Demand is in replicas at the rate that a lone one sustains. " + slack +
+		", so demand can pass the ready replicas without a miss.")
 	d.eachPool(best, charts.Zoom)
 	if w.Baseline != best {
 		d.Text("The baseline, for comparison:")

@@ -47,5 +47,6 @@ func (d planWriter) pools(w *results.Workload) {
 	}
 	d.Table(t)
 	d.Note("A split engine reads prompts in its prefill pool, moves their KV cache, and writes the outputs in its " +
-		"decode pool. Pools on one type of GPU share a commitment, so their bill is divided by GPU-hours.")
+		"decode pool. Pools on one type of GPU share a commitment, so their bill is divided by GPU-hours. " +
+		"Utilization is against what a lone replica sustains, so a pool that evens out bursts can pass 100%.")
 }

@@ -2,11 +2,13 @@ package phrase
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
+	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
@@ -51,13 +53,26 @@ func decisionFor(r *results.Row, knowsToday bool) string {
 
 // sizing follows the name of an engine.
 func sizing(r *results.Row) string {
-	switch {
-	case !r.Static():
+	if !r.Static() {
 		return "with an autoscaler that follows the traffic"
-	case r.Engine.Split != nil:
-		return "with a fixed number of GPUs"
 	}
-	return "with " + gpusOf(r, r.Settings.Min) + " at all times"
+	return "with " + fixedGPUs(r) + " at all times"
+}
+
+// fixedGPUs counts each type of GPU in some fixed fleets.
+func fixedGPUs(rows ...*results.Row) string {
+	counts := map[string]int{}
+	for _, r := range rows {
+		for _, pool := range r.EachPool() {
+			profile := pool.Engine.Profile
+			counts[strings.ToUpper(profile.GPU)] += pool.Settings.Min * profile.GPUs
+		}
+	}
+	var parts []string
+	for _, gpu := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, units.Plural(counts[gpu], gpu+" GPU"))
+	}
+	return List(parts)
 }
 
 func gpusOf(r *results.Row, replicas int) string {
@@ -84,6 +99,10 @@ func WhatRuns(p *results.Plan) string {
 	rows := p.Budget.Rows
 	if len(rows) > 1 {
 		scaled := len(slices.DeleteFunc(slices.Clone(rows), (*results.Row).Static))
+		if scaled == 0 {
+			return "Each service runs on an engine, the software that runs its AI model. Together they need " +
+				fixedGPUs(rows...) + " at all times, at today's traffic."
+		}
 		return fmt.Sprintf("Each service runs on an engine, the software that runs its AI model. Of the %d, %s an "+
 			"autoscaler, which adds and removes GPUs as the traffic changes.", len(rows), have(scaled, len(rows)))
 	}
@@ -99,13 +118,28 @@ func WhatRuns(p *results.Plan) string {
 	} else if whole {
 		scales = "The plan " + rest
 	}
-	return strings.Join(slices.Concat([]string{text, scales}, meanings(r)), " ")
+	return strings.Join(slices.Concat([]string{text, scales}, meanings(r), caveats(r)), " ")
+}
+
+// caveats has what else the plan depends on, and the engines that might do as well.
+func caveats(r *results.Row) (all []string) {
+	if r.Workload.Classes != nil && r.Settings.Fleet.Gateway.Flow != (simcore.FlowControl{}) {
+		all = append(all, "It needs a gateway that holds back less urgent requests while the replicas are busy.")
+	}
+	var rivals []string
+	for _, c := range r.Workload.Choices() {
+		if c.TooClose && c.Engine != r.Engine {
+			rivals = append(rivals, c.Engine.Name)
+		}
+	}
+	if rivals != nil {
+		all = append(all, "The choice over "+List(rivals)+" is too close to call.")
+	}
+	return all
 }
 
 func have(some, all int) string {
 	switch some {
-	case 0:
-		return "none has"
 	case 1:
 		return "one has"
 	case all:

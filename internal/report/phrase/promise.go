@@ -23,6 +23,9 @@ func Promise(p *results.Plan) string {
 	text := "Each service or class of requests has its own limits on how long an answer may take."
 	if len(slices.Compact(slos)) == 1 {
 		text = plainSLO(slos[0])
+	} else if classes := p.Workloads[0].Classes; len(p.Workloads) == 1 && len(classes) == 2 { // more would not fit
+		text = fmt.Sprintf("For %s, %s For %s, %s",
+			classes[0].Name, plainSLO(classes[0].SLO), classes[1].Name, plainSLO(classes[1].SLO))
 	}
 	if strings.Contains(text, "token") {
 		text += " A token is a word or part of one."

@@ -135,7 +135,7 @@ func Scaling(r *results.Row) string {
 	c.add(r.Settings.Fleet.Cluster.ScaleDown.HasGrace && n.KilledAttempts == 0 && run.LongestDrain > 0,
 		"longest drain %s", units.Duration(run.LongestDrain))
 	c.add(n.Rejected > 0, "%s turned away", units.Count(n.Rejected))
-	c.add(run.Serving.AdapterLoads > 0, "%s, %s skipped for want of a slot",
+	c.add(run.Serving.AdapterLoads > 0, "%s, %s had to wait for a slot",
 		units.Plural(run.Serving.AdapterLoads, "adapter load"), units.Plural(run.Serving.AdapterSkips, "request"))
 	c.add(n.Retries > 0, "%s retried (%.2f attempts a request)", units.Count(n.Retries), shares.Attempts)
 	c.add(run.Wasted.Output > 0, "%s output tokens wasted", units.Count(run.Wasted.Output))

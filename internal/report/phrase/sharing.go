@@ -67,7 +67,7 @@ func adapters(r *results.Row) string {
 		return ""
 	}
 	return fmt.Sprintf("%s stalled the replicas for %s of their time, "+
-		"and %s of requests were skipped for want of a slot.",
+		"and %s of requests had to wait for a slot.",
 		units.Plural(use.Loads, "load"), units.Share(float64(use.StallShare)), units.Share(float64(use.SkippedShare)))
 }
 
