@@ -23,7 +23,7 @@ import (
 	"github.com/surgeplan/surgeplan/model"
 )
 
-const v1 = "testdata/v1/"
+const v1, v2 = "testdata/v1/", "testdata/v2/"
 
 func same(t *testing.T, what string, got, want any) {
 	t.Helper()
@@ -54,10 +54,12 @@ func leaves(into map[string]any, path string, value any, numbered bool) map[stri
 	return into
 }
 
-func TestAVersion1ProfileLosesNothing(t *testing.T) {
+func TestAVersion1ProfileLosesNothing(t *testing.T) { profileLosesNothing(t, v1) }
+
+func profileLosesNothing(t *testing.T, folder string) {
 	var written, again map[string]any
-	testkit.Must(toml.DecodeFile(v1+"profile.toml", &written))
-	testkit.Must(toml.Decode(string(testkit.Must(model.Load(v1+"profile.toml")).TOML()), &again))
+	testkit.Must(toml.DecodeFile(folder+"profile.toml", &written))
+	testkit.Must(toml.Decode(string(testkit.Must(model.Load(folder+"profile.toml")).TOML()), &again))
 	delete(written, "version")
 	got := leaves(map[string]any{}, "", again, true)
 	for path, want := range leaves(map[string]any{}, "", written, true) {
@@ -109,14 +111,18 @@ func TestVersion1MeasurementsLoseNothing(t *testing.T) {
 	})
 }
 
-// A better simulator may change the figures, but diff must read the old ones, and every field must still be written.
 func TestVersion1ResultsAreReadAndTheirFieldsKept(t *testing.T) {
+	resultsAreReadAndKept(t, v1, 8, "EUR")
+}
+
+// A better simulator may change the figures, but diff must read the old ones, and every field must still be written.
+func resultsAreReadAndKept(t *testing.T, folder string, rows int, currency finance.Currency) {
 	var printed, stderr bytes.Buffer
-	if run(t.Context(), []string{"plan", v1 + "scenario.toml", "--json"}, &printed, &stderr) != exitDone {
+	if run(t.Context(), []string{"plan", folder + "scenario.toml", "--json"}, &printed, &stderr) != exitDone {
 		t.Fatal(&stderr)
 	}
 	var old, now map[string]any
-	for into, text := range map[*map[string]any][]byte{&old: testkit.Must(os.ReadFile(v1 + "results.json")), &now: printed.Bytes()} {
+	for into, text := range map[*map[string]any][]byte{&old: testkit.Must(os.ReadFile(folder + "results.json")), &now: printed.Bytes()} {
 		if err := json.Unmarshal(text, into); err != nil {
 			t.Fatal(err)
 		}
@@ -128,7 +134,7 @@ func TestVersion1ResultsAreReadAndTheirFieldsKept(t *testing.T) {
 		}
 	}
 
-	d := testkit.Must(diff.Files(v1+"results.json", testkit.Write(t, "results.json", printed.String())))
+	d := testkit.Must(diff.Files(folder+"results.json", testkit.Write(t, "results.json", printed.String())))
 	want, got := map[string]any{}, map[string]any{}
 	for _, row := range old["results"].([]any) {
 		r := row.(map[string]any)
@@ -140,5 +146,5 @@ func TestVersion1ResultsAreReadAndTheirFieldsKept(t *testing.T) {
 		}
 	}
 	same(t, "what diff read", got, want)
-	same(t, "its rows, currency and budget", []any{len(got), d.Currency, d.Budget.Before.Dollars()}, []any{8, finance.Currency("EUR"), old["budget"].(map[string]any)["annual_cost"]})
+	same(t, "its rows, currency and budget", []any{len(got), d.Currency, d.Budget.Before.Dollars()}, []any{rows, currency, old["budget"].(map[string]any)["annual_cost"]})
 }

@@ -72,6 +72,8 @@ func (t *Table) Float(key string, fallback float64, r Range) float64 {
 		return x
 	case r.high == 1 && r.holds(x/100):
 		t.Fail(key, "%v is not a share from 0 to 1; for %[1]v%% write %v", x, units.Round(x/100, 12))
+	case r.open && x <= 0 && r.high >= 1e6: // such a top only keeps sums finite, and would puzzle
+		t.Fail(key, "%v is out of range; use a number above 0", value)
 	default:
 		t.Fail(key, "%v is out of range; use a number %s", value, r.describe(units.Plain))
 	}
