@@ -123,13 +123,13 @@ func Certainty(p *results.Plan) string {
 
 // RangeCovers is Certainty in one line.
 func RangeCovers(p *results.Plan) string {
-	const never = "a launch or a change in prices"
+	const swings, never = "swings in traffic and error in the engine's speed", "a launch or a change in prices"
 	f := p.Forecast
 	switch {
 	case f.Futures > 0 && !f.Growth.Certain():
-		return "The range allows for unknown growth, swings in traffic and error in the engine's speed, but not " + never
+		return "The range allows for unknown growth, " + swings + ", but not " + never
 	case f.Futures > 0:
-		return "The range allows for swings in traffic and error in the engine's speed, but not other growth, " + never
+		return "The range allows for " + swings + ", but not other growth, " + never
 	case !f.Growth.Certain():
 		return "The range allows for unknown growth alone"
 	}

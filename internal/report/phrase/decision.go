@@ -178,7 +178,8 @@ func ToSign(p *results.Plan) string {
 		total += c.Value()
 	}
 	if total > 0 {
-		lines = append(lines, "Prices are for one GPU, and the new commitments total "+p.Scenario.Currency.Amount(total)+".")
+		money := p.Scenario.Currency.Amount
+		lines = append(lines, "Prices are for one GPU, and the new commitments total "+money(total)+".")
 	}
 	lines = append(lines, "A commitment buys GPUs at a lower price, and is paid whether or not they are used.")
 	if all := p.Forecast.Purchases; len(all) > 0 && all[len(all)-1].FirstMonth > 1 {

@@ -74,7 +74,8 @@ func pricePremise(p *results.Plan) string {
 	}
 	text += "."
 	if builtIn := p.BuiltInPrices(); builtIn != nil {
-		text += " The " + strings.ToUpper(strings.Join(builtIn, ", ")) + " rent is a typical market price, and not a quote."
+		gpus := strings.ToUpper(strings.Join(builtIn, ", "))
+		text += " The " + gpus + " rent is a typical market price, and not a quote."
 	}
 	return text
 }

@@ -110,7 +110,8 @@ func warnedRisk(p *results.Plan) string {
 // burstsRisk is empty unless the bursts that a series hides could take the cost beyond its range.
 func burstsRisk(p *results.Plan) (risk string, atStake finance.Cents) {
 	const (
-		hidden = "The traffic was recorded too coarsely to show bursts of a few seconds. The worst on public record would "
+		hidden = "The traffic was recorded too coarsely to show bursts of a few seconds. " +
+			"The worst on public record would "
 		settle = " Plan again with an hour's log of single requests before you commit money."
 	)
 	all, year := p.Premises(), p.Forecast.Budget().Range
