@@ -87,6 +87,9 @@ func (r *Row) Utilization() (float64, bool) {
 	return float64(r.Run.OutputTokens) / capacity, true
 }
 
+// HasFlowControl reports whether its gateway holds requests back while the replicas are busy.
+func (r *Row) HasFlowControl() bool { return r.Settings.Fleet.Gateway.Flow != simcore.FlowControl{} }
+
 // MeanReady is the mean number of ready replicas, without the rounding of a million small sums.
 func (r *Row) MeanReady() float64 {
 	seconds := r.Run.Seconds.Ready()

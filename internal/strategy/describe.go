@@ -31,10 +31,12 @@ func (s Settings) Describe() []Setting {
 		all = append(all, Setting{Name: "Maximum", Does: "runs at most " + units.Plural(s.Max, "replica")})
 	}
 	if s.Pool.Spare > 0 {
-		all = append(all, Setting{Name: "Spares", Does: "keeps " + units.Plural(s.Pool.Spare, "spare replica") + " ready"})
+		spares := units.Plural(s.Pool.Spare, "spare replica")
+		all = append(all, Setting{Name: "Spares", Does: "keeps " + spares + " ready"})
 	}
 	if s.Pool.Standby > 0 {
-		all = append(all, Setting{Name: "Standby", Does: "keeps " + units.Plural(s.Pool.Standby, "machine") + " on standby"})
+		machines := units.Plural(s.Pool.Standby, "machine")
+		all = append(all, Setting{Name: "Standby", Does: "keeps " + machines + " on standby"})
 	}
 	return all
 }
@@ -88,7 +90,8 @@ var countWords = map[autoscale.Signal]struct{ noun, rest, meaning string }{
 }
 
 var latencyWords = map[autoscale.Signal]string{
-	autoscale.TTFT: "to the first token", autoscale.TPOT: "for each further token", autoscale.EndToEnd: "to the last token",
+	autoscale.TTFT: "to the first token", autoscale.TPOT: "for each further token",
+	autoscale.EndToEnd: "to the last token",
 }
 
 // quantity writes a target with its unit.
@@ -206,7 +209,8 @@ func (p *aibrixPolicy) describe(c Common) []Setting {
 func (p *predictivePolicy) describe(c Common) []Setting {
 	return append(p.HPAPolicy.describe(c), Setting{
 		Name: "Forecast",
-		Does: "starts a replica in advance for each " + counted(p.forecastTarget, "request") + " a second that it expects",
+		Does: "starts a replica in advance for each " + counted(p.forecastTarget, "request") +
+			" a second that it expects",
 	})
 }
 

@@ -49,7 +49,8 @@ func (d planWriter) elasticity(w *results.Workload) {
 		d.Text("There is no breakeven, since only one engine was planned.")
 		return
 	}
-	d.Text("The breakeven is how long a replica must live before a faster engine makes up for its slower start.")
+	d.Text("The breakeven is how long a replica must live before a faster engine makes up for its slower start. " +
+		"Faster here means more tokens for the same money.")
 	d.Chart(charts.Breakeven(w))
 	d.Points(phrase.Overtakings(w, phrase.BestRows))
 }
@@ -106,13 +107,6 @@ func (d planWriter) choices(w *results.Workload) {
 	for _, c := range w.Choices() {
 		p, cells := c.Engine.Profile, phrase.Row(c.Row)
 		hardware := strings.TrimSpace(phrase.Hardware(c.Engine.Engine) + " " + p.Provenance.Precision)
-		breakeven := "none"
-		if c.Breakeven != nil && c.Breakeven.Crosses() {
-			breakeven = phrase.Hours(c.Breakeven.Seconds)
-			if c.Breakeven.Split {
-				breakeven += " (ideal pools)"
-			}
-		}
 		verdict := phrase.Verdict(c)
 		if !c.MeetsSLO {
 			verdict = "No strategy meets the SLO: " + c.WhyInWords()
@@ -121,9 +115,26 @@ func (d planWriter) choices(w *results.Workload) {
 			verdict += " Its latencies are of all classes together; each class's are below."
 		}
 		t.addRow(c.Row, verdict, cells.Engine, hardware, cells.Strategy, cells.Ranked, cells.Elasticity,
-			breakeven, cells.TTFT, phrase.P99(c.Row, c.Run.TPOT))
+			breakevenOf(c.Engine.Name, c.Breakeven), cells.TTFT, phrase.P99(c.Row, c.Run.TPOT))
 	}
 	d.Table(t)
+}
+
+// breakevenOf is an engine's side of a breakeven. A bare "0 h" would read as if the slower one paid at once.
+func breakevenOf(engine string, b *results.Breakeven) string {
+	if b == nil || !b.Crosses() {
+		return "none"
+	}
+	text := phrase.Hours(b.Seconds)
+	if b.Outcome == model.FromStart && b.Faster == engine {
+		text = "always ahead"
+	} else if b.Outcome == model.FromStart {
+		text = "never"
+	}
+	if b.Split {
+		text += " (ideal pools)"
+	}
+	return text
 }
 
 func (d planWriter) prices() {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
-	"github.com/surgeplan/surgeplan/internal/simcore"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
@@ -123,7 +122,7 @@ func WhatRuns(p *results.Plan) string {
 
 // caveats has what else the plan depends on, and the engines that might do as well.
 func caveats(r *results.Row) (all []string) {
-	if r.Workload.Classes != nil && r.Settings.Fleet.Gateway.Flow != (simcore.FlowControl{}) {
+	if r.Workload.Classes != nil && r.HasFlowControl() {
 		all = append(all, "It needs a gateway that holds back less urgent requests while the replicas are busy.")
 	}
 	var rivals []string

@@ -138,9 +138,21 @@ func Breakeven(b results.Breakeven) string {
 	return fmt.Sprintf("%s and %s have no breakeven: %[2]s sustains no load within the SLO.", b.Faster, b.Slower)
 }
 
+func tokenRate(w *results.Workload, engine string) float64 {
+	for _, e := range w.Engines {
+		if e.Name == engine {
+			return e.Capacity.TokenRate
+		}
+	}
+	return 0
+}
+
 // BreakevenOn sets a breakeven beside how long a workload needs its extra replicas, which is what decides.
 func BreakevenOn(w *results.Workload, b results.Breakeven) string {
 	sentence := Breakeven(b)
+	if !b.Split && tokenRate(w, b.Faster) <= tokenRate(w, b.Slower) { // so it wins by its price alone
+		sentence = strings.Replace(sentence, "it is faster", "it does more for the money", 1)
+	}
 	if b.Split && b.Crosses() {
 		sentence += " That takes split pools to be in an ideal ratio, which a small fleet cannot have, " +
 			"so choose by the ranking."
