@@ -179,7 +179,10 @@ func (t *tuner) settle(ctx context.Context) error {
 	}
 	replay, _ := t.FutureWork(t.history.Latest())
 	affordsFullSearch := replay < leastEstimated/2
-	return t.search(ctx, !affordsFullSearch, t.onPool(spare))
+	if err := t.search(ctx, !affordsFullSearch, t.onPool(spare)); err != nil {
+		return err
+	}
+	return t.tryFlat(ctx, t.onPool(spare))
 }
 
 // refine searches in full, on the hardest futures alone. A static fleet has nothing to refine.
