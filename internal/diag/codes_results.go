@@ -32,6 +32,7 @@ const (
 	OutsideMeasuredRange Code = "outside-measured-range" // a run leaves what its profile measured
 	EnginesUnlike        Code = "engines-unlike"         // they serve different models or precisions
 	ProfileInaccurate    Code = "profile-inaccurate"     // it is far off its own measurements
+	PrefillTooFast       Code = "prefill-too-fast"       // it reads prompts faster than its GPUs could
 	ProfileUnmeasured    Code = "profile-unmeasured"     // some of its numbers are quoted or assumed
 )
 

@@ -65,6 +65,7 @@ var judgedShares = map[diag.Code]float64{
 	diag.ReuseAssumed:      large,
 	diag.PartOfNodeBilled:  large,
 	diag.TrafficTooCoarse:  large,
+	diag.PrefillTooFast:    large,
 	diag.FittedToTrace:     large,
 
 	diag.ExactReplays:       slight,
@@ -106,6 +107,8 @@ func concerns(code diag.Code, r *Row) bool {
 		return slices.ContainsFunc(r.EachPool(), func(pool *Row) bool { return pool.Engine.BuiltInPrice })
 	case diag.ProfileInaccurate:
 		return listValues(r.Engine.Pools(), excessiveError) != nil
+	case diag.PrefillTooFast:
+		return listValues(r.Engine.Pools(), impossiblePrefill) != nil
 	case diag.ProfileUnmeasured:
 		return listValues(r.Engine.Pools(), unmeasuredParts) != nil
 	}

@@ -126,6 +126,8 @@ func profileWarnings(s *scenario.Spec) (all diag.List) {
 	used := slices.DeleteFunc(slices.Clone(s.Engines), func(e *scenario.Engine) bool { return !s.Serves(e) })
 	warn(diag.ProfileInaccurate, used, 1, excessiveError, "Too far off their own measurements to size a fleet with: "+
 		"the profiles with a mean error of %s. Measure them again.")
+	warn(diag.PrefillTooFast, used, 1, impossiblePrefill, "%s. The benchmark's prompts may have been cached, or too "+
+		"short to show their cost. Long prompts will need more GPUs than is shown, so measure the engine again.")
 	warn(diag.ProfileUnmeasured, used, 1, unmeasuredParts,
 		"Not measured: %s.%s", diag.Advice(" `surgeplan profile show` gives the sources."))
 	return all
@@ -172,6 +174,13 @@ func unlikeModels(models [][]*scenario.Engine, listed bool) diag.Diagnostic {
 func excessiveError(p *model.Profile) string {
 	if p.Provenance.Throughput != model.Assumed && SpeedError(p) > assumedError {
 		return units.Share(SpeedError(p))
+	}
+	return ""
+}
+
+func impossiblePrefill(p *model.Profile) string {
+	if predict.PrefillBeatsDataSheet(p) {
+		return "A profile reads prompts faster than its GPUs' data sheet allows"
 	}
 	return ""
 }

@@ -73,6 +73,7 @@ var plainRisks = map[diag.Code]string{
 		"it missed the response time target.",
 	diag.DefaultSLO:         "The response time target is only a default, and another would change the cost.",
 	diag.ProfileInaccurate:  "The engine's speed is poorly known, so the plan may need far more GPUs.",
+	diag.PrefillTooFast:     "The engine is taken to read prompts faster than its GPUs could, so it may need far more.",
 	diag.GPUUnused:          "A commitment or an offer is for a type of GPU that nothing here runs on.",
 	diag.PriceAboveOnDemand: "A commitment's price is above that of renting by the hour, so it may be mistyped.",
 	diag.ForecastMissesSLO:  "As traffic grows, the plan misses the response time target in later months.",
