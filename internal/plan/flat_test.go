@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/surgeplan/surgeplan/internal/dev/testkit"
@@ -33,5 +34,18 @@ scale_down = { policies = [{ pods = 1, period = "120s" }] }
 	fixed, scaled := w.Row("e", "static"), w.Row("e", "hpa")
 	if scaled.Bill.Annual.Whole() > fixed.Bill.Annual.Whole() || !scaled.Confident() {
 		t.Errorf("%s costs %d cents, and %s %d", scaled.Settings.Summary(), scaled.Bill.Annual, fixed.Settings.Summary(), fixed.Bill.Annual)
+	}
+}
+
+// The fluid model cannot judge this log's bursts, and it has too many requests to tune an autoscaler on replays.
+func TestAQuickAutoscalerCostsNoMoreThanAReplayedFixedFleet(t *testing.T) {
+	testkit.Long(t)
+	keys := fmt.Sprintf("scale = 5\nrepeat = 24\ntrace = '%s'", testkit.Data(t, "traces/azure-2023-code.csv"))
+	s := testkit.Must(load.Text("s.toml", fmt.Appendf(nil, quickScenario, "hpa", "vllm", "least-outstanding", keys), nil))
+	rows := testkit.Must(Run(t.Context(), s.Spec, Options{Jobs: 2, Quick: true})).Workloads[0].Rows
+	for _, r := range rows {
+		if !r.MeetsSLO || !r.Static() && r.Bill.Annual.Whole() > rows[0].Bill.Annual.Whole() {
+			t.Errorf("%s costs %d cents, and %s %d", r.Settings.Summary(), r.Bill.Annual, rows[0].Settings.Summary(), rows[0].Bill.Annual)
+		}
 	}
 }

@@ -2,8 +2,6 @@ package robust
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/surgeplan/surgeplan/internal/evaluate"
 	"github.com/surgeplan/surgeplan/internal/simcore/stats"
@@ -53,26 +51,6 @@ func (c *Candidate) minimize(p tune.Problem) (choice, error) {
 	best, err := tune.Minimize(p)
 	outcome, _ := best.Detail.(evaluate.Outcome)
 	return choice{settings: c.given.At(best.Point), point: best.Point, Outcome: outcome}, err
-}
-
-// orStatic is for a quick search, which a poor screen can leave at more than the static fleet's cost.
-// It tries the settings that never scale.
-func (c *Candidate) orStatic(ctx context.Context, best choice, space tune.Space, static sizing) (choice, error) {
-	if c.given.Min != strategy.Unset || !best.Meets || best.Cost <= static.CostIfMet() {
-		return best, nil
-	}
-	point := maps.Clone(best.point)
-	point["min"] = float64(static.replicas)
-	for _, target := range space.Targets {
-		point[target.Name] = slices.Max(target.Values)
-	}
-	still := choice{settings: c.given.At(point), point: point}
-	var err error
-	still.Outcome, err = c.try(ctx, c.likelyAnswer(still.settings), c.aim(static.goal), best.Cost)
-	if still.CostIfMet() < best.Cost {
-		return still, err
-	}
-	return best, err
 }
 
 // searchAgain follows a screen that may have misled. It takes the range of min from replays, and does without the
