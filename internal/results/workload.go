@@ -136,7 +136,7 @@ func (w *Workload) rank(baseline scenario.Baseline) {
 }
 
 // notWorthChanging reports that the baseline's given settings hold, and that other scaling of its engine saves next to
-// nothing. Estimated futures put the same fleet a few dollars apart, which is no reason to replace an autoscaler.
+// nothing, which is no reason to replace an autoscaler that works.
 func (w *Workload) notWorthChanging() bool {
 	const leastSaving = 0.001
 	today, best := w.Baseline, w.Rows[0]

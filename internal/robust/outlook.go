@@ -134,7 +134,11 @@ func (j *judge) count(ctx context.Context, s strategy.Settings, o *Outlook, outc
 	found := j.meanSeverity(o.replays) - j.meanSeverity(outcomes[from:to])
 	j.excess = max(found, (found+j.excess)/2)
 	o.Held = held(j.aim(), outcomes[:from]) + held(j.goal, o.replays) + held(j.aim(), outcomes[to:])
-	o.CostFactor = j.gpuCost(o.replays) / j.gpuCost(outcomes[from:to])
+	// Nor can they show so small an error, which would put the same fixed fleet a few dollars apart in two rows.
+	const leastError = 0.001
+	if factor := j.gpuCost(o.replays) / j.gpuCost(outcomes[from:to]); math.Abs(factor-1) >= leastError {
+		o.CostFactor = factor
+	}
 	return nil
 }
 
