@@ -44,7 +44,8 @@ func Best(ctx context.Context, s *load.Scenario, r Request, o plan.Options) ([]b
 		return nil, nil, err
 	}
 	best := p.Workloads[0].Rows[0]
-	if r.patchesRow(s, best) {
+	// A patched file cannot say that its tuned settings miss the SLO, and a new manifest can.
+	if r.patchesRow(s, best) && (r.Diff || best.MeetsSLO || !best.Strategy.Tunes()) {
 		text, notes, err := r.patch(ctx, s, best, r.leftOut(s, chosen), o)
 		return text, append(warnings(s, p.Plan), notes...), err
 	}

@@ -28,9 +28,10 @@ func TestTunedValuesThatMissTheSLOAreNotPatchedIn(t *testing.T) {
 		text, _, err := Best(t.Context(), s, Request{Diff: diff}, plan.Options{Jobs: 1})
 		return string(text), err
 	}
-	for _, diff := range []bool{false, true} {
-		_, err := export(`tune = ["target"]`, diff)
-		testkit.BadInput(t, err, "left as it is", "held to max = 1")
+	_, err := export(`tune = ["target"]`, true)
+	testkit.BadInput(t, err, "left as it is", "held to max = 1")
+	if text := testkit.Must(export(`tune = ["target"]`, false)); !strings.Contains(text, "MISSES") {
+		t.Errorf("the manifest does not say that it misses the SLO:\n%s", text)
 	}
 	if text := testkit.Must(export(`target = 7`, false)); !strings.Contains(text, `averageValue: "7"`) {
 		t.Errorf("a value that was given is not in:\n%s", text)

@@ -165,3 +165,8 @@ func TestEqualCostsGoToTheEngineThatStartsSooner(t *testing.T) {
 		}
 	}
 }
+
+func TestTodaysFleetIsKeptUnderAQuotaToo(t *testing.T) {
+	p := budgetOf(t, 1, twoFleets, `baseline.strategy="small"`, "cluster.h100.gpus=4", `workload.*.name="chat"`)
+	holds(t, "the first page", firstPage(p), "Keep chat as it runs today, on e.")
+}

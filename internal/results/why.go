@@ -31,8 +31,11 @@ var bareKeys = strings.NewReplacer(
 )
 
 // WhyInWords is Why for a reader who knows no key.
-func (r *Row) WhyInWords() string {
-	return assignment.ReplaceAllStringFunc(bareKeys.Replace(r.Why), func(found string) string {
+func (r *Row) WhyInWords() string { return InWords(bareKeys.Replace(r.Why)) }
+
+// InWords spells out the keys that a remedy's Change sets.
+func InWords(change string) string {
+	return assignment.ReplaceAllStringFunc(change, func(found string) string {
 		keys := strings.Split(strings.TrimSuffix(found, " = "), " = ")
 		for i, key := range keys {
 			keys[i] = wordsFor(key)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surgeplan/surgeplan/internal/finance"
 	"github.com/surgeplan/surgeplan/internal/results"
 	"github.com/surgeplan/surgeplan/internal/units"
 )
@@ -40,7 +39,7 @@ func Decision(p *results.Plan) string {
 func decisionFor(r *results.Row, knowsToday bool) string {
 	w, base := r.Workload, r.Workload.Baseline
 	switch {
-	case knowsToday && r == base:
+	case knowsToday && r.Label() == base.Label() && SettingsWithMax(r) == SettingsWithMax(base):
 		return fmt.Sprintf("Keep %s as it runs today, on %s.", w.Name, r.Engine.Name)
 	case knowsToday && r.Engine != base.Engine:
 		return fmt.Sprintf("Move %s from %s to %s, %s.", w.Name, base.Engine.Name, r.Engine.Name, sizing(r))
@@ -156,33 +155,4 @@ func meanings(r *results.Row) (all []string) {
 		}
 	}
 	return all
-}
-
-// ToSign is the purchase plan with its term explained. It is empty if nothing is on offer.
-func ToSign(p *results.Plan) string {
-	const mostListed = 8
-	lines := Purchases(p)
-	if lines == nil {
-		return ""
-	}
-	if all := p.Forecast.Purchases; len(all) > mostListed {
-		later := slices.IndexFunc(all, func(c finance.Contract) bool { return c.FirstMonth > all[0].FirstMonth })
-		if later > 0 {
-			lines = []string{commitTo(p, all[:later]), "The section for finance lists " +
-				units.Plural(len(all)-later, "later purchase") + "." + stillOwed(p)}
-		}
-	}
-	var total finance.Cents
-	for _, c := range p.Forecast.Purchases {
-		total += c.Value()
-	}
-	if total > 0 {
-		money := p.Scenario.Currency.Amount
-		lines = append(lines, "Prices are for one GPU, and the new commitments total "+money(total)+".")
-	}
-	lines = append(lines, "A commitment buys GPUs at a lower price, and is paid whether or not they are used.")
-	if all := p.Forecast.Purchases; len(all) > 0 && all[len(all)-1].FirstMonth > 1 {
-		lines = append(lines, "Sign each in its month, after checking the traffic.")
-	}
-	return strings.Join(lines, " ")
 }

@@ -27,7 +27,7 @@ func Promise(p *results.Plan) string {
 		text = fmt.Sprintf("For %s, %s For %s, %s",
 			classes[0].Name, plainSLO(classes[0].SLO), classes[1].Name, plainSLO(classes[1].SLO))
 	}
-	if strings.Contains(text, "token") {
+	if strings.Contains(text, "token") || p.Forecast != nil && strings.Contains(WhatRuns(p), "token") {
 		text += " A token is a word or part of one."
 	}
 	return text + chances(p.Budget.Rows)

@@ -21,6 +21,35 @@ func Purchases(p *results.Plan) []string {
 	return []string{commitTo(p, p.Forecast.Purchases) + stillOwed(p)}
 }
 
+// ToSign is the purchase plan with its term explained. It is empty if nothing is on offer.
+func ToSign(p *results.Plan) string {
+	const mostListed = 8
+	lines := Purchases(p)
+	if lines == nil {
+		return ""
+	}
+	if all := p.Forecast.Purchases; len(all) > mostListed {
+		later := slices.IndexFunc(all, func(c finance.Contract) bool { return c.FirstMonth > all[0].FirstMonth })
+		if later > 0 {
+			lines = []string{commitTo(p, all[:later]), "The section for finance lists " +
+				units.Plural(len(all)-later, "later purchase") + "." + stillOwed(p)}
+		}
+	}
+	var total finance.Cents
+	for _, c := range p.Forecast.Purchases {
+		total += c.Value()
+	}
+	if total > 0 {
+		money := p.Scenario.Currency.Amount
+		lines = append(lines, "Prices are for one GPU, and the new commitments total "+money(total)+".")
+	}
+	lines = append(lines, "A commitment buys GPUs at a lower price, and is paid whether or not they are used.")
+	if all := p.Forecast.Purchases; len(all) > 0 && all[len(all)-1].FirstMonth > 1 {
+		lines = append(lines, "Sign each in its month, after checking the traffic.")
+	}
+	return strings.Join(lines, " ")
+}
+
 func commitTo(p *results.Plan, purchases finance.Contracts) string {
 	var offers []string
 	for rest := slices.Clone(purchases); len(rest) > 0; {

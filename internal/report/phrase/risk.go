@@ -59,7 +59,7 @@ const (
 	untested   = "A part of the plan was not tested by the traffic given, so it may cost more than is shown."
 )
 
-// plainRisks words the warnings that can be a plan's main risk. Those that are empty are told elsewhere on the page.
+// plainRisks words the warnings that can be a plan's main risk.
 var plainRisks = map[diag.Code]string{
 	diag.MayBeTotals: misread, diag.StrayRows: misread, diag.DoubtfulUnit: misread, diag.ClockAssumed: misread,
 	diag.MayCountTwice: misread, diag.MissingPages: misread,

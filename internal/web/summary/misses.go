@@ -8,23 +8,14 @@ import (
 	"github.com/surgeplan/surgeplan/internal/units"
 )
 
-// asWords writes a remedy without its keys. Keys that share a value come first.
-var asWords = strings.NewReplacer(
-	"max = initial = min = ", "a minimum and a maximum of ", "max = min = ", "a minimum and a maximum of ",
-	"initial = min = ", "a minimum of ", "min = ", "a minimum of ",
-	"max = initial = replicas = ", "a fleet of ", "max = replicas = ", "a fleet of ",
-	"initial = replicas = ", "a fleet of ", "replicas = ", "a fleet of ",
-	"max = ", "a maximum of ", "target = ", "a target of ",
-	"fleet.grace = fleet.shutdown_timeout = ", "a grace period and a shutdown timeout of ",
-	"fleet.grace = ", "a grace period of ", "fleet.shutdown_timeout = ", "a shutdown timeout of ",
-	"fleet.nodes.quota = ", "a quota of ", "fleet.max_queue = ", "a queue of up to ",
-	"fleet.retries = 3", "3 retries", "fleet.spot.share = 0", "no spot nodes",
-	"fleet.rollout.max_unavailable = 0", "rollouts that stop no replica early",
-	"fleet.router = least-outstanding", "routing to the replica with the fewest requests",
+// asFields names the keys of a remedy that have a field on the page.
+var asFields = strings.NewReplacer(
 	"slo.ttft = ", "“First token within” at ", "slo.tpot = ", "“Each token within” at ",
 	"slo.e2e = ", "“Whole reply within” at ", "slo.attainment = ", "“Requests in time” at ",
 	"slo.worst_hour = ", "“In the worst hour” at ",
 )
+
+func inWords(change string) string { return results.InWords(asFields.Replace(change)) }
 
 // whyItMisses says what went wrong in a row's run, and what would mend it. It is empty if the row meets the SLO.
 func whyItMisses(r *results.Row) string {
@@ -44,7 +35,7 @@ func whyItMisses(r *results.Row) string {
 	for _, remedy := range r.Remedies {
 		if remedy.MeetsSLO {
 			sentences = append(sentences, fmt.Sprintf("It meets the SLO with %s, for %s a year.",
-				asWords.Replace(remedy.Change), r.Workload.Currency.Amount(remedy.Outcome.Annual)))
+				inWords(remedy.Change), r.Workload.Currency.Amount(remedy.Outcome.Annual)))
 		}
 	}
 	return strings.TrimSpace(strings.Join(sentences, " "))
