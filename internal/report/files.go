@@ -21,7 +21,8 @@ import (
 // PlanFiles renders a plan's folder. results.json comes last, so a reader who sees it has the rest.
 func PlanFiles(ctx context.Context, p *results.Plan, jobs int) ([]outdir.File, error) {
 	doc := document.Plan(p, today())
-	for _, w := range p.Workloads {
+	for _, w := range p.Workloads { // the folder has these even where the report does not show them
+		doc.Charts.Add(charts.Breakeven(w))
 		for _, r := range w.Rows {
 			for _, pool := range r.EachPool() {
 				doc.Charts.Add(charts.Timeline(pool))
