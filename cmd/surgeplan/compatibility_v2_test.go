@@ -53,7 +53,7 @@ func TestAVersion2ScenarioMeansTheSame(t *testing.T) {
 func TestAVersion2ProbeLosesNoRun(t *testing.T) {
 	const path = v2 + "probe.measurements.jsonl"
 	m := testkit.Must(calibrate.Read([]string{path}, calibrate.Given{}))
-	same(t, "the setup", []any{m.Setup.Engine, m.Setup.Model, m.Setup.Limits.MaxSequences}, []any{"llama.cpp", "tiny", 4})
+	same(t, "the setup", []any{m.Engine, m.Model, m.Limits.MaxSequences}, []any{"llama.cpp", "tiny", 4})
 	runs := 0
 	for line := range strings.Lines(string(testkit.Must(os.ReadFile(path)))) {
 		var entry struct {

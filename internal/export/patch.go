@@ -52,8 +52,8 @@ func (r Request) patch(ctx context.Context, s *load.Scenario, best *results.Row,
 	}
 	if leftOut != nil && best.MeetsSLO {
 		notes.Warnf(diag.NewAutoscaler, "Only changes to your manifest were compared, so the plan may save more with "+
-			"%s. To write one as a new autoscaler, give --strategy NAME in place of --diff.",
-			strings.Join(leftOut, " or "))
+			"%s.%s", strings.Join(leftOut, " or "),
+			diag.Advice(" To write one as a new autoscaler, give --strategy NAME in place of --diff."))
 	}
 	lines := comparison(today, best)
 	if len(diffOf(files)) == 0 {
