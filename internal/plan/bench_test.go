@@ -47,7 +47,8 @@ func seriesOf(b *testing.B, index int) *scenario.Spec {
 // BenchmarkWeekTuning tunes an HPA on a week or more. It reports the time in exact replays, the last one not counted, and the cost over a grid's.
 func BenchmarkWeekTuning(b *testing.B) {
 	example := func(*testing.B) *scenario.Spec {
-		return testkit.Must(load.Text("example", catalog.Example, nil)).Spec
+		// The grid is judged on the trace alone and has no delays, as in version 1.
+		return testkit.Must(load.Text("example", catalog.Example, []string{"version=1"})).Spec
 	}
 	large := func(b *testing.B) *scenario.Spec { return seriesOf(b, 1) }
 	for _, c := range []struct {
