@@ -34,6 +34,7 @@ func running(idFile string) bool {
 }
 
 func TestCalibrateARealLlamaServer(t *testing.T) {
+	testkit.Long(t)
 	server := os.Getenv("SURGEPLAN_LLAMA_SERVER")
 	if server == "" {
 		var err error
