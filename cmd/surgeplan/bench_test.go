@@ -120,8 +120,10 @@ func BenchmarkSparse(b *testing.B) {
 
 // BenchmarkPrefixCaches replays Mooncake's hour 200 times over.
 func BenchmarkPrefixCaches(b *testing.B) {
+	// Under an SLO that the fleet missed, the plan would replay each remedy too.
+	const keys = "repeat = 200\nslo = { ttft = '60s', tpot = '1s' }"
 	for b.Loop() {
-		b.ReportMetric(timePlan(b, "cache-aware", static(8), traceIn(b, "mooncake-conversation.jsonl.gz")+"repeat = 200").perCPUSecond, "requests/cpu-s")
+		b.ReportMetric(timePlan(b, "cache-aware", static(8), traceIn(b, "mooncake-conversation.jsonl.gz")+keys).perCPUSecond, "requests/cpu-s")
 	}
 }
 
