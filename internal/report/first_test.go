@@ -170,3 +170,9 @@ func TestTodaysFleetIsKeptUnderAQuotaToo(t *testing.T) {
 	p := budgetOf(t, 1, twoFleets, `baseline.strategy="small"`, "cluster.h100.gpus=4", `workload.*.name="chat"`)
 	holds(t, "the first page", firstPage(p), "Keep chat as it runs today, on e.")
 }
+
+// The one replica serves 8 requests a second and is offered 2, so a quarter more needs no other.
+func TestTrafficThatTheFleetHasRoomForAddsNothing(t *testing.T) {
+	p := budgetOf(t, 1, "price.h100.reserved=0.5", "stress.growth=[0.25]")
+	holds(t, "the first page", firstPage(p), "| 25% more traffic | nothing |")
+}

@@ -63,7 +63,8 @@ func (p *Plan) Premises() []Premise {
 // trafficPremise takes a replay of heavier traffic where that is the whole budget's, and otherwise the forecast's rule.
 func (p *Plan) trafficPremise() Premise {
 	best := p.Budget.Rows[0]
-	if s := best.Workload.Stress; s != nil && !p.BudgetAdds() {
+	alone := len(p.Workloads) == 1 && p.Cluster == nil && p.Forecast.Growth == finance.Growth{}
+	if s := best.Workload.Stress; s != nil && alone {
 		near := func(r Replay) bool { return r.Growth >= trafficDoubt && r.Growth <= 1.5*trafficDoubt && r.MeetsSLO }
 		if i := slices.IndexFunc(s.Heavier, near); i >= 0 {
 			r := s.Heavier[i]

@@ -32,8 +32,12 @@ func Fan(plan *results.Plan) Chart {
 	// Today's cost is known only at today's traffic, and only as a whole year.
 	even := len(plan.Forecast.Paid) == 0
 	if gap := plan.AgainstToday(); even && gap.To.Whole() == year.Amortised.Whole() && gap.Whole() != 0 {
+		name := phrase.Today(plan)
+		if len(plan.Forecast.Purchases) > 0 {
+			name += ", by the hour"
+		}
 		today := plots.Series{
-			Name:  phrase.Today(plan) + ": " + plan.Scenario.Currency.Amount(gap.From),
+			Name:  name + ": " + plan.Scenario.Currency.Amount(gap.From),
 			Style: plots.Dashed, Colour: plots.Neutral,
 		}
 		for _, t := range c.Ticks {
